@@ -1,0 +1,1 @@
+"""Plain-English tasks, failure analysis and forecasts."""

@@ -1,0 +1,1 @@
+"""Models, states, errors, settings and JSON. Nothing here talks to a server."""

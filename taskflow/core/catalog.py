@@ -1,0 +1,130 @@
+"""The catalogue: which tasks exist, and what each accepts."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import jsonschema_rs
+from pydantic import ConfigDict, Field
+
+from taskflow.core.errors import InvalidInput, UnknownTask
+from taskflow.core.models import Backoff, Priority, Record
+
+# Payload fields that may carry the second half of a dotted name.
+SELECTORS = ("action", "operation")
+
+
+class CatalogEntry(Record):
+    """One version of a task: its arguments, and the defaults for what a submission leaves out."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    name: str
+    description: str = ""
+    payload_schema: dict[str, Any] = Field(default={"type": "object"}, alias="schema")
+    """JSON Schema of the payload."""
+    aliases: list[str] = []
+    queue: str = "default"
+    priority: Priority = "medium"
+    max_retries: int = 3
+    timeout: float = 600
+    backoff: Backoff = Backoff()
+    isolation: Literal["thread", "process"] = "thread"
+    limit: str | None = None
+    """The shared limit that the task counts against, if not the one of its own name."""
+    key: str | None = None
+    """A template such as `{user_id}`, filled from the payload to give each task its `key`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """What a submission's `type` and `payload` mean."""
+
+    entry: CatalogEntry
+    # The payload field that named the action, and so is no argument of the handler.
+    selector: str | None = None
+
+
+class Catalog:
+    """Entries by name. A name has several versions during a deploy; the first is preferred."""
+
+    def __init__(self, entries: Iterable[CatalogEntry]) -> None:
+        self._versions: dict[str, list[CatalogEntry]] = {}
+        for entry in entries:
+            self._versions.setdefault(entry.name, []).append(entry)
+        self._spellings = {
+            _loose(spelling): entry.name
+            for entry in self.entries()
+            for spelling in (*entry.aliases, entry.name)
+        }
+        self._validators: dict[int, jsonschema_rs.Validator] = {}
+
+    def entries(self) -> list[CatalogEntry]:
+        return [versions[0] for _, versions in sorted(self._versions.items())]
+
+    def get(self, spelling: str) -> CatalogEntry | None:
+        """The preferred version of a task, by name or alias, with `-` and `_` alike."""
+        name = spelling if spelling in self._versions else self._spellings.get(_loose(spelling))
+        return self._versions[name][0] if name else None
+
+    def match(self, task_type: str, payload: Mapping[str, Any]) -> Match:
+        """Resolve the name and check the payload. Raises `UnknownTask` or `InvalidInput`."""
+        name, selector = self._resolve(task_type, payload)
+        arguments = {key: value for key, value in payload.items() if key != selector}
+        versions = self._versions[name]
+        for entry in versions:
+            if self._validator(entry).is_valid(arguments):
+                return Match(entry, selector)
+        fault = next(self._validator(versions[0]).iter_errors(arguments))
+        raise InvalidInput(_shorten(fault.message), "payload", *fault.instance_path)
+
+    def _resolve(self, task_type: str, payload: Mapping[str, Any]) -> tuple[str, str | None]:
+        if task_type in self._versions:
+            return task_type, self._redundant_selector(task_type, payload)
+        selector = next((key for key in SELECTORS if isinstance(payload.get(key), str)), None)
+        wanted = f"{task_type}.{payload[selector]}" if selector else task_type
+        if entry := self.get(wanted):
+            return entry.name, selector
+        if entry := self.get(task_type):
+            if selector is None or not self._actions(task_type):
+                return entry.name, None
+        raise UnknownTask(self._describe_unknown(wanted), "type")
+
+    def _redundant_selector(self, name: str, payload: Mapping[str, Any]) -> str | None:
+        """Lets `cpu.primes` come with `action: primes`, unless that is a real argument."""
+        for key in SELECTORS:
+            if key in payload and _loose(name).endswith(_loose(f".{payload[key]}")):
+                fields = self._versions[name][0].payload_schema.get("properties", {})
+                return None if key in fields else key
+        return None
+
+    def _actions(self, kind: str) -> list[str]:
+        return sorted(name for name in self._versions if name.startswith(f"{kind}."))
+
+    def _describe_unknown(self, wanted: str) -> str:
+        wanted = wanted[:200]
+        nearest = self._actions(wanted) or difflib.get_close_matches(wanted, self._versions, 3, 0.4)
+        hint = f"; the nearest are {', '.join(nearest[:10])}" if nearest else ""
+        return f"no task is named {wanted!r}{hint}"
+
+    def _validator(self, entry: CatalogEntry) -> jsonschema_rs.Validator:
+        if id(entry) not in self._validators:
+            self._validators[id(entry)] = _compile(json.dumps(entry.payload_schema))
+        return self._validators[id(entry)]
+
+
+@lru_cache(maxsize=4096)
+def _compile(schema: str) -> jsonschema_rs.Validator:
+    return jsonschema_rs.validator_for(json.loads(schema))
+
+
+def _loose(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def _shorten(message: str) -> str:
+    """The validator quotes the value, which may be a megabyte long; the cause is at the end."""
+    return message if len(message) <= 300 else f"{message[:100]} ... {message[-190:]}"

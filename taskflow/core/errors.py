@@ -1,0 +1,110 @@
+"""Every exception that Taskflow raises on purpose, under one root."""
+
+import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from taskflow.core.models import ErrorInfo
+
+
+class TaskflowError(Exception):
+    """The root of Taskflow's exceptions. Its message is one line, fit to show to a person."""
+
+
+class ConfigError(TaskflowError):
+    """A setting, a task module or a task definition is wrong."""
+
+
+class StoreUnavailable(TaskflowError):
+    """Redis did not answer in time, or cannot take writes at present."""
+
+
+class StoreFull(StoreUnavailable):
+    """Redis has reached `maxmemory`. Workers still drain it; submissions are refused."""
+
+
+class InvalidInput(TaskflowError, ValueError):
+    """A value was refused and nothing was stored. `location` is the path to the value."""
+
+    def __init__(self, reason: str, *location: str | int) -> None:
+        super().__init__(reason, *location)
+        self.reason = reason
+        self.location = location
+
+    def within(self, *outer: str | int) -> "InvalidInput":
+        """The same error, seen from an enclosing document."""
+        return type(self)(self.reason, *outer, *self.location)
+
+    def __str__(self) -> str:
+        path = ".".join(map(str, self.location))
+        return f"{path}: {self.reason}" if path else self.reason
+
+
+class TooLarge(InvalidInput):
+    """A value is over its size limit."""
+
+
+class UnknownTask(InvalidInput):
+    """The catalogue has no task of that name."""
+
+
+class NotFound(TaskflowError, LookupError):
+    """Nothing has that id or name. Retention may have removed it."""
+
+
+class WrongState(TaskflowError):
+    """The action does not apply to the object in its present state."""
+
+
+class VersionMismatch(TaskflowError):
+    """The task changed after the caller read it."""
+
+
+class AttemptRevoked(TaskflowError):
+    """This attempt no longer owns its task: it was cancelled, timed out or lost its worker."""
+
+
+class TaskFailed(TaskflowError):
+    """The awaited task is in the dead-letter queue. `error` describes its last attempt."""
+
+    def __init__(self, task_id: str, error: "ErrorInfo") -> None:
+        super().__init__(task_id, error)
+        self.task_id = task_id
+        self.error = error
+
+    def __str__(self) -> str:
+        return f"{self.task_id} failed: {self.error.type}: {self.error.message}"
+
+
+class TaskCancelled(TaskflowError):
+    """The awaited task was cancelled."""
+
+    def __init__(self, task_id: str) -> None:
+        super().__init__(task_id)
+        self.task_id = task_id
+
+    def __str__(self) -> str:
+        return f"{self.task_id} was cancelled"
+
+
+class PermanentError(TaskflowError):
+    """Raise this in a handler to send the task to the dead-letter queue without retrying."""
+
+
+class RetryAfter(TaskflowError):
+    """Raise this in a handler to run the task again in `seconds`.
+
+    It uses none of the task's retries, unless `uses_retry` is set: then it is an ordinary failure
+    whose next attempt waits at least that long.
+    """
+
+    def __init__(self, seconds: float, reason: str = "", uses_retry: bool = False) -> None:
+        if not (math.isfinite(seconds) and seconds >= 0):
+            raise ValueError(f"RetryAfter needs zero or more seconds, not {seconds!r}")
+        super().__init__(seconds, reason, uses_retry)
+        self.seconds = seconds
+        self.reason = reason
+        self.uses_retry = uses_retry
+
+    def __str__(self) -> str:
+        return self.reason or f"the handler asked to run again in {self.seconds:g} s"

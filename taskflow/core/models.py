@@ -1,0 +1,158 @@
+"""Tasks as users see them."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+T = TypeVar("T")
+
+Priority = Literal["high", "medium", "low"]
+Status = Literal["pending", "running", "completed", "failed", "cancelled"]
+WaitingFor = Literal["worker", "time", "dependencies", "limit", "resume"]
+Outcome = Literal["completed", "error", "timeout", "lost", "released", "cancelled"]
+
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+STATUSES: tuple[Status, ...] = get_args(Status)
+FINISHED: frozenset[Status] = frozenset({"completed", "failed", "cancelled"})
+
+
+class Record(BaseModel):
+    """Something read from the store. Every field is present in its JSON."""
+
+    model_config = ConfigDict(
+        defer_build=True,
+        json_schema_serialization_defaults_required=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class ErrorInfo(Record):
+    type: str
+    """The exception's class, with its module unless it is a built-in."""
+    message: str
+    traceback: str | None = None
+
+
+class Attempt(Record):
+    number: int
+    worker_id: str
+    started_at: datetime
+    finished_at: datetime | None = None
+    outcome: Outcome | None = None
+    """Null while the attempt runs."""
+    error: ErrorInfo | None = None
+
+
+class Progress(Record):
+    fraction: float
+    note: str | None = None
+
+
+class TaskSummary(Record):
+    """A task without its large fields, as lists show it."""
+
+    task_id: str
+    type: str
+    """As it was sent."""
+    name: str
+    """The catalogue name that `type` resolved to."""
+    queue: str
+    priority: Priority
+    status: Status
+    waiting_for: WaitingFor | None
+    note: str | None
+    """More on why the task waits or was cancelled, when there is more to say."""
+    retries: int
+    max_retries: int
+    run_at: datetime | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    updated_at: datetime
+    worker_id: str | None
+    progress: Progress | None
+    error: ErrorInfo | None
+    """Of the latest attempt that failed. Lists leave out the traceback."""
+    group: str | None
+    """The failure group, while the task is in the dead-letter queue."""
+    meta: dict[str, str]
+    workflow_id: str | None
+    payload_preview: str | None
+    """The start of the payload's JSON; null for a large payload."""
+    version: int
+    """Rises with every change. It is the task's `ETag`."""
+
+
+class Backoff(BaseModel):
+    """Retry n waits `base * factor ** (n - 1)` seconds, at most `max`, plus up to 10% jitter."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+    base: float = Field(default=2, ge=0, le=86_400 * 366)
+    factor: float = Field(default=2, ge=1, le=1000)
+    max: float = Field(default=3600, ge=0, le=86_400 * 366)
+
+
+class Task(TaskSummary):
+    payload: Any
+    """As it was sent, with credentials in its headers masked."""
+    timeout: float
+    backoff: Backoff
+    attempts: list[Attempt]
+    """The first attempt and the latest 20."""
+    depends_on: list[str]
+    """The ids of its dependencies; at most 1,000 are shown."""
+    key: str | None
+    unique_key: str | None
+    callback_url: str | None
+
+
+class TaskResult(Record):
+    task_id: str
+    status: Status
+    result: Any = None
+    error: ErrorInfo | None = None
+    execution_ms: float | None = None
+
+
+class LogLine(Record):
+    at: datetime
+    attempt: int
+    level: str
+    logger: str
+    message: str
+
+
+class Page(Record, Generic[T]):
+    items: list[T]
+    next_cursor: str | None
+    """Only null ends a list: a filtered page may be short, or empty."""
+
+
+class TaskPage(Page[TaskSummary]):
+    scanned: int
+    """How many tasks were looked at to fill this page."""
+
+
+class FailureGroup(Record):
+    """Dead letters that share a task name, an error type, a place and the shape of a message."""
+
+    group: str
+    name: str
+    error_type: str
+    message: str
+    """With ids and numbers replaced by placeholders."""
+    count: int
+    first_seen: datetime
+    last_seen: datetime
+    latest_task_id: str
+
+
+class Event(Record):
+    id: str
+    event: str
+    task_id: str
+    name: str
+    status: Status | Literal["deleted"]
+    at: datetime

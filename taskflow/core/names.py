@@ -1,0 +1,25 @@
+"""The shapes of ids and names. None may hold a space or `|`, which the store uses to join them."""
+
+import os
+import time
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+SHORT_NAME_PATTERN = r"^[A-Za-z0-9_.-]{1,64}$"
+TASK_NAME_PATTERN = r"^[\w.:-]{1,128}$"
+TASK_ID_PATTERN = r"^task_[A-Za-z0-9_.-]{1,75}$"
+
+# A tenant or a queue.
+ShortName = Annotated[str, StringConstraints(pattern=SHORT_NAME_PATTERN)]
+TaskName = Annotated[str, StringConstraints(pattern=TASK_NAME_PATTERN)]
+TaskId = Annotated[str, StringConstraints(pattern=TASK_ID_PATTERN)]
+
+
+def new_id(kind: str) -> str:
+    """An id such as `task_6b2eb3c4f1a09d27c3e855b1`, safe across threads and `fork`.
+
+    The leading seconds only narrow the space in which two random parts could meet. Order never
+    depends on them.
+    """
+    return f"{kind}_{int(time.time()):08x}{os.urandom(8).hex()}"

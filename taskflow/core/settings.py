@@ -1,0 +1,79 @@
+"""Settings, read from the environment and from `.env` in the current folder."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from taskflow.core.bounds import MAX_SECONDS
+from taskflow.core.errors import ConfigError
+from taskflow.core.names import ShortName
+
+T = TypeVar("T")
+
+# `taskflow up` leaves the address of its own store here, for programs started in the same folder.
+LOCAL_STORE_FILE = Path(".taskflow/store-url")
+
+
+def _split(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+CommaSeparated = Annotated[list[T], NoDecode, BeforeValidator(_split)]
+
+
+class EnvironmentSettings(BaseSettings):
+    """The base of each part's settings. A field `foo` is `TASKFLOW_FOO` unless it has an alias."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="TASKFLOW_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        allow_inf_nan=False,
+        frozen=True,
+    )
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read the settings, or say in one line which are wrong."""
+        try:
+            return cls()
+        except UnicodeDecodeError:
+            raise ConfigError(".env is not UTF-8 text; save it again as UTF-8") from None
+        except ValidationError as error:
+            faults = (f"{cls._variable(fault['loc'])}: {fault['msg']}" for fault in error.errors())
+            raise ConfigError("; ".join(faults)) from None
+
+    @classmethod
+    def _variable(cls, location: tuple[int | str, ...]) -> str:
+        name = str(location[0]) if location else "settings"
+        return f"TASKFLOW_{name.upper()}" if name in cls.model_fields else name
+
+
+class Settings(EnvironmentSettings):
+    """What every process shares."""
+
+    redis_url: str | None = Field(None, validation_alias="REDIS_URL", repr=False)
+    redis_host: str | None = Field(None, validation_alias="REDIS_HOST")
+    redis_port: int | None = Field(None, validation_alias="REDIS_PORT", ge=1, le=65535)
+    tenant: ShortName = "default"
+
+    modules: CommaSeparated[str] = []
+    concurrency: int = Field(4, validation_alias="WORKER_CONCURRENCY", ge=1, le=1000)
+    lease_seconds: float = Field(10, ge=1, le=3600)
+    grace_seconds: float = Field(25, ge=0, le=MAX_SECONDS)
+
+    # Kept in the store. A process that sets them changes them for all; one that does not, defers.
+    retention_seconds: float | None = Field(None, ge=0, le=MAX_SECONDS)
+    retention_max: int | None = Field(None, ge=0, le=10**12)
+
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
+    ] = "INFO"
+
+    @property
+    def names_a_store(self) -> bool:
+        return any((self.redis_url, self.redis_host, self.redis_port))

@@ -1,0 +1,1 @@
+"""Declaring, submitting and following tasks from Python."""

@@ -1,0 +1,1 @@
+"""The supervisor and the pool processes that run tasks."""
