@@ -32,7 +32,9 @@ def encode(value: Any, label: str) -> bytes:
         except InvalidInput:
             raise
         except ValueError as error:  # The parser's own limits are wider than ours.
-            raise InvalidInput(f"is nested too deep or has too long a number: {error}", label) from None
+            raise InvalidInput(
+                f"is nested too deep or has too long a number: {error}", label
+            ) from None
     return data
 
 

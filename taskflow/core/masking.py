@@ -5,7 +5,9 @@ from typing import Any
 
 MASK = "********"
 
-_SECRET_HEADER = re.compile(r"auth|cookie|token|secret|passw|credential|session|signature|key", re.I)
+_SECRET_HEADER = re.compile(
+    r"auth|cookie|token|secret|passw|credential|session|signature|key", re.I
+)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]*@")
 
 

@@ -59,6 +59,7 @@ class Settings(EnvironmentSettings):
     redis_url: str | None = Field(None, validation_alias="REDIS_URL", repr=False)
     redis_host: str | None = Field(None, validation_alias="REDIS_HOST")
     redis_port: int | None = Field(None, validation_alias="REDIS_PORT", ge=1, le=65535)
+    store_timeout: float = Field(2.5, gt=0, le=600)
     tenant: ShortName = "default"
 
     modules: CommaSeparated[str] = []

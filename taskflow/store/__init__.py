@@ -1,1 +1,8 @@
-"""The only code that speaks Redis."""
+"""The only code that speaks Redis.
+
+Each module holds the operations on one noun. Run one with `store.run(tasks.get(task_id))`.
+"""
+
+from taskflow.store.runners import AsyncStore, Store
+
+__all__ = ["AsyncStore", "Store"]

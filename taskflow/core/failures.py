@@ -1,0 +1,69 @@
+"""Describing an exception, and deciding which failures have the same cause."""
+
+import hashlib
+import re
+import traceback
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from taskflow.core.bounds import MAX_ERROR_MESSAGE_CHARS, MAX_TRACEBACK_CHARS
+from taskflow.core.masking import mask_url
+
+_PACKAGE = str(PurePath(__file__).parent.parent)
+_MACHINERY = (f"{_PACKAGE}/sdk/", f"{_PACKAGE}/workers/")
+
+# What differs between two failures with one cause, most specific first.
+_VARIABLE_PARTS = [
+    (re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"), "<email>"),
+    (re.compile(r"(://[^/\s]+)/[^\s'\"]+"), r"\1/<path>"),
+    (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.I), "<id>"),
+    (re.compile(r"\b[a-z]{2,8}_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{8,}\b"), "<id>"),
+    (re.compile(r"\b(?=[0-9a-f]*\d|[a-f]{8})[0-9a-f]{6,}\b", re.I), "<id>"),
+    (re.compile(r"\b[^\W\d]*\d[\w.,:+-]*(?<![.,:+-])"), "<id>"),
+    (re.compile(r"-?<id>(?:[ ,/]+<id>)*"), "<id>"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    type: str
+    message: str
+    traceback: str | None = None
+    # The file and function that raised. Not the line, which any deploy may move.
+    place: str = ""
+
+    @property
+    def pattern(self) -> str:
+        """The message's first line, without its ids and numbers."""
+        pattern = self.message.strip().partition("\n")[0][:500]
+        for variable, placeholder in _VARIABLE_PARTS:
+            pattern = variable.sub(placeholder, pattern)
+        return pattern[:300]
+
+    @property
+    def signature(self) -> str:
+        cause = f"{self.type}\n{self.place}\n{self.pattern}"
+        return hashlib.sha256(cause.encode()).hexdigest()[:12]
+
+
+def describe(error: BaseException) -> Failure:
+    """Works for any exception, even one whose `str()` raises."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_code.co_filename.startswith(_MACHINERY):
+        frames = frames.tb_next
+    report = traceback.TracebackException(type(error), error, frames)
+    origin = report.stack[-1] if report.stack else None
+    module, name = type(error).__module__, type(error).__qualname__
+    return Failure(
+        type=_storable(name if module == "builtins" else f"{module}.{name}", 200),
+        message=_storable(str(report), MAX_ERROR_MESSAGE_CHARS),
+        traceback=_storable("".join(report.format()), MAX_TRACEBACK_CHARS),
+        place=_storable(f"{PurePath(origin.filename).name}:{origin.name}", 400) if origin else "",
+    )
+
+
+def _storable(text: str, most: int) -> str:
+    """Cuts the middle, since both ends of a traceback matter."""
+    if len(text) > most:
+        text = f"{text[: most // 2]}\n[...]\n{text[-(most // 2) + 7 :]}"
+    return mask_url(text.encode(errors="backslashreplace").decode())

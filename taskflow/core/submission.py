@@ -1,0 +1,165 @@
+"""What a caller asks for, and the task that it becomes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from taskflow.core import jsonio
+from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_RETRIES, MAX_SECONDS
+from taskflow.core.catalog import Catalog, CatalogEntry, Match
+from taskflow.core.errors import InvalidInput, UnknownTask
+from taskflow.core.models import Backoff, Priority
+from taskflow.core.names import ShortName, TaskId, TaskName, new_id
+from taskflow.core.times import to_micros
+
+MAX_KEY_CHARS = 256
+
+AnyCasePriority = Annotated[
+    Priority, BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+]
+Seconds = Annotated[float, Field(strict=True, ge=0, le=MAX_SECONDS)]
+Moment = Annotated[AwareDatetime, Field(description="RFC 3339, with an offset")]
+Key = Annotated[str, StringConstraints(min_length=1, max_length=MAX_KEY_CHARS)]
+Meta = Annotated[
+    dict[ShortName, Annotated[str, StringConstraints(max_length=256)]], Field(max_length=16)
+]
+
+
+class Request(BaseModel):
+    """Something a caller sends. Unknown fields are refused."""
+
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def parse(cls, fields: Any) -> Self:
+        """Validate, raising `InvalidInput` for the first fault."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidInput(fault["msg"], *fault["loc"]) from None
+
+
+class Options(Request):
+    """How a task is to run. What is left out comes from the task's definition."""
+
+    priority: AnyCasePriority | None = None
+    queue: ShortName | None = None
+    max_retries: int | None = Field(default=None, strict=True, ge=0, le=MAX_RETRIES)
+    timeout: Annotated[Seconds, Field(gt=0)] | None = None
+    backoff: Backoff | None = None
+    delay: Seconds | None = None
+    run_at: Moment | None = None
+    depends_on: list[TaskId] = Field(default=[], max_length=MAX_DEPENDENCIES)
+    run_if: Literal["success", "always"] = "success"
+    """`always` runs the task once its dependencies have ended, however they did."""
+    key: Key | None = None
+    """Tasks with one key share a per-key limit."""
+    unique_key: Key | None = None
+    """While a task of this name holds the key, a repeat returns that task."""
+    unique_while: Literal["unfinished", "pending"] = "unfinished"
+    task_id: TaskId | None = None
+    """The caller's own id. A repeat returns the task that has it."""
+    meta: Meta = {}
+    callback_url: str | None = Field(default=None, max_length=2048, pattern=r"^https?://[^\s/]\S*$")
+    """Gets a POST with the final state."""
+
+    @model_validator(mode="after")
+    def _one_start_time(self) -> Self:
+        if self.delay is not None and self.run_at is not None:
+            raise ValueError("give delay or run_at, not both")
+        return self
+
+
+class Submission(Options):
+    type: TaskName
+    payload: dict[str, Any] = {}
+
+
+@dataclass(slots=True)
+class NewTask:
+    """A checked task, ready for the store. Tasks that differ only in payload can share `fields`."""
+
+    id: str
+    payload: bytes
+    fields: Mapping[str, str]
+    # The id of each dependency, by the label under which the handler reads its result.
+    upstream: Mapping[str, str] | None = None
+
+
+def prepare(submission: Submission, catalog: Catalog, allow_unknown: bool = False) -> NewTask:
+    """Resolve a submission against the catalogue and check its payload."""
+    payload = jsonio.encode(submission.payload, "payload")
+    try:
+        match = catalog.match(submission.type, submission.payload)
+    except UnknownTask:
+        if not allow_unknown:
+            raise
+        match = Match(CatalogEntry(name=submission.type))
+    fields = task_fields(match, submission, submission.type)
+    if match.entry.key and not submission.key:
+        fields["key"] = fill_key(match.entry, submission.payload)
+    upstream = {parent: parent for parent in submission.depends_on}
+    return NewTask(submission.task_id or new_id("task"), payload, fields, upstream)
+
+
+def task_fields(match: Match, options: Options, sent_type: str | None = None) -> dict[str, str]:
+    """The stored form of a task's options. Defaults are left out: memory per task adds up."""
+    entry = match.entry
+    backoff = options.backoff or entry.backoff
+    max_retries = entry.max_retries if options.max_retries is None else options.max_retries
+    fields = {
+        "name": entry.name,
+        "type": _unless(sent_type, entry.name),
+        "selector": match.selector,
+        "queue": _unless(options.queue or entry.queue, "default"),
+        "priority": _unless(options.priority or entry.priority, "medium"),
+        "max_retries": _unless(max_retries, 3),
+        "timeout": _unless(options.timeout or entry.timeout, 600),
+        "backoff": _unless(backoff, _DEFAULT_BACKOFF)
+        and f"{backoff.base} {backoff.factor} {backoff.max}",
+        "delay": round(options.delay * 1e6) if options.delay else None,
+        "run_at": options.run_at and max(to_micros(options.run_at), 1),
+        "run_if": _unless(options.run_if, "success"),
+        "limit": entry.limit,
+        "key": options.key,
+        "unique": options.unique_key,
+        "unique_while": _unless(options.unique_while, "unfinished"),
+        "meta": jsonio.encode(options.meta, "meta").decode() if options.meta else None,
+        "callback_url": options.callback_url,
+    }
+    return {name: str(value) for name, value in fields.items() if value is not None}
+
+
+def fill_key(entry: CatalogEntry, payload: Mapping[str, Any]) -> str:
+    """Fill the definition's key template from the payload, or from the arguments' defaults."""
+    schemas = entry.payload_schema.get("properties", {})
+
+    def argument(field: re.Match[str]) -> str:
+        return str(payload.get(field[1], schemas.get(field[1], {}).get("default", "")))
+
+    key = re.sub(r"\{(\w+)\}", argument, entry.key or "")
+    if len(key) > MAX_KEY_CHARS:
+        raise InvalidInput(f"{entry.key} gives more than {MAX_KEY_CHARS} characters", "key")
+    return key
+
+
+_DEFAULT_BACKOFF = Backoff()
+
+
+def _unless(value: Any, default: Any) -> Any:
+    return None if value == default else value

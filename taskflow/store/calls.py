@@ -1,0 +1,50 @@
+"""How a store operation is described, apart from how it is run.
+
+An operation is a generator that yields calls and is sent their replies. `Store` and `AsyncStore`
+run the same generators, so each operation is written once.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Script:
+    """Runs `lua/NAME.lua`, which reads `args` by name and never looks inside `blobs`."""
+
+    name: str
+    args: dict[str, Any] = field(default_factory=dict)
+    blobs: Sequence[bytes] = ()
+    # The caller will tell a user that the write is safe.
+    acknowledges: bool = False
+
+
+class Key(str):
+    """A key's name within the tenant."""
+
+
+@dataclass(slots=True)
+class Command:
+    """One plain command, which may keep the server from answering for `blocks` seconds."""
+
+    words: Sequence[str | bytes | int | float]
+    blocks: float = 0
+
+
+@dataclass(slots=True)
+class Pause:
+    seconds: float
+
+
+Call: TypeAlias = Script | Command | Pause
+Op: TypeAlias = Generator[Call, Any, T]
+
+
+def pairs(reply: list[bytes]) -> dict[str, bytes]:
+    """A hash from its flat reply. The scripts clear a field by emptying it."""
+    return {
+        name.decode(): value for name, value in zip(reply[::2], reply[1::2], strict=True) if value
+    }

@@ -1,0 +1,73 @@
+"""The dead-letter queue, and its groups. List its tasks with `listing.find`."""
+
+import json
+from typing import Any
+
+from taskflow.core.bounds import SCRIPT_TASKS
+from taskflow.core.errors import NotFound
+from taskflow.core.models import FailureGroup, Page
+from taskflow.core.times import from_micros
+from taskflow.store.calls import Op, Script
+from taskflow.store.listing import check_page
+from taskflow.store.tasks import action_args
+
+
+def retry(
+    task_id: str, delay: float = 0, payload: bytes | None = None, version: int | None = None
+) -> Op[None]:
+    """Queue a dead letter again, with its id, its attempts and fresh retries.
+
+    Raises `WrongState` if it is not dead, or if another task now holds its unique key.
+    """
+    args = action_args(id=task_id, delay=int(delay * 1e6), version=version)
+    yield Script("retry", args, [] if payload is None else [payload])
+
+
+def retry_all(group: str | None = None, delay: float = 0) -> Op[int]:
+    """Retry a group, or every dead letter. Skips those whose unique key another task holds."""
+    return (yield from _sweep(action="retry", group=group, delay=int(delay * 1e6)))
+
+
+def clear(group: str | None = None) -> Op[int]:
+    return (yield from _sweep(action="delete", group=group))
+
+
+def groups(limit: int = 50, cursor: str | None = None) -> Op[Page[FailureGroup]]:
+    """The group with the latest failure comes first."""
+    check_page(limit, cursor)
+    rows, position = yield Script(
+        "read_groups", {"limit": min(limit, SCRIPT_TASKS), "cursor": cursor or False}
+    )
+    return Page[FailureGroup](items=[_group(*row) for row in rows], next_cursor=position)
+
+
+def group(name: str) -> Op[FailureGroup]:
+    rows, _ = yield Script("read_groups", {"group": name})
+    if not rows:
+        raise NotFound(f"no failure group is named {name!r}")
+    return _group(*rows[0])
+
+
+def _sweep(**args: Any) -> Op[int]:
+    """Covers what was dead when it began, so a task that fails again is not met twice."""
+    total, after, until = 0, "0", None
+    while after is not None:
+        count, after, until = yield Script(
+            "sweep_dead", action_args(**args, after=after, upto=until)
+        )
+        total += count
+    return total
+
+
+def _group(
+    name: bytes, cause: bytes, count: int, first: int, last: int, latest: bytes
+) -> FailureGroup:
+    return FailureGroup(
+        group=name.decode(),
+        name=name.decode().rpartition("-")[0],
+        count=count,
+        first_seen=from_micros(first),
+        last_seen=from_micros(last),
+        latest_task_id=latest.decode(),
+        **json.loads(cause),
+    )

@@ -1,0 +1,50 @@
+"""Setting and reading limits. lua/lib/limits.lua enforces them."""
+
+import json
+from collections.abc import Mapping
+
+from taskflow.core.limits import Limit, LimitState, parse_rate
+from taskflow.store.calls import Op, Script
+from taskflow.store.tasks import action_args
+
+
+def declare(limits: Mapping[str, Limit | None]) -> Op[None]:
+    """Record what the code says, None being no limit. An operator's limit still wins."""
+    changes = {name: _rule(limit) if limit else False for name, limit in limits.items()}
+    yield Script("set_limits", {"source": "code", "changes": changes})
+
+
+def put(name: str, limit: Limit) -> Op[None]:
+    yield Script("set_limits", action_args(source="operator", changes={name: _rule(limit)}))
+
+
+def delete(name: str) -> Op[None]:
+    """Drop the operator's limit, which brings back the one in code, if any. Raises `NotFound`."""
+    yield Script("set_limits", action_args(source="operator", changes={name: False}))
+
+
+def all_limits() -> Op[list[LimitState]]:
+    rows = yield Script("read_limits")
+    states = []
+    for name, text, overridden, running, held in sorted(rows):
+        rule = json.loads(text)
+        states.append(
+            LimitState(
+                name=name.decode(),
+                concurrency=rule.get("concurrency"),
+                rate=rule.get("rate"),
+                per_key=rule["per_key"],
+                source="operator" if overridden else "code",
+                running=running,
+                held=held,
+            )
+        )
+    return states
+
+
+def _rule(limit: Limit) -> str:
+    rule = limit.model_dump(exclude_none=True)
+    if limit.rate:
+        starts, seconds = parse_rate(limit.rate)
+        rule |= {"starts": starts, "window": seconds * 1_000_000}
+    return json.dumps(rule)

@@ -1,0 +1,107 @@
+"""Counters, depths and statistics. None of them needs a scan of tasks."""
+
+from collections import defaultdict
+from typing import Any, Literal
+
+from taskflow.core.metrics import (
+    BUCKETS,
+    Backlog,
+    Metrics,
+    Period,
+    QueueMetrics,
+    Stats,
+    StatusCounts,
+    Totals,
+)
+from taskflow.core.models import PRIORITIES, STATUSES
+from taskflow.core.times import from_micros
+from taskflow.store import workers
+from taskflow.store.calls import Command, Key, Op, Script, pairs
+
+_ALL = "*"
+
+
+def overview() -> Op[Metrics]:
+    counters, completed, failed, attempts, run_micros, scheduled, alive = yield Script(
+        "read_metrics"
+    )
+    counts = {name: int(value) for name, value in pairs(counters).items()}
+    return Metrics(
+        tasks=StatusCounts(**{status: counts.get(status, 0) for status in STATUSES}),
+        totals=Totals(**{name: counts.get(f"total:{name}", 0) for name in Totals.model_fields}),
+        success_rate=completed / (completed + failed) if completed + failed else None,
+        avg_execution_ms=run_micros / attempts / 1000 if attempts else None,
+        scheduled=scheduled,
+        workers=alive,
+    )
+
+
+def queues() -> Op[list[QueueMetrics]]:
+    """Every queue that has ready work, is paused, or is named by a live worker or a published task."""
+    rows, paused, known = yield Script("read_queues")
+    alive = yield from workers.live()
+    backlogs: dict[str, dict[str, Backlog]] = {name.decode(): {} for name in (*paused, *known)}
+    backlogs |= {queue: {} for worker in alive for queue in worker.queues}
+    for lane, depth, age in rows:
+        queue, _, priority = lane.decode().partition(":")
+        backlogs.setdefault(queue, {})[priority] = Backlog(
+            depth=depth, oldest_age=max(age, 0) / 1e6
+        )
+    return [
+        QueueMetrics(
+            queue=queue,
+            paused=queue.encode() in paused,
+            workers=sum(not worker.queues or queue in worker.queues for worker in alive),
+            depth=sum(backlog.depth for backlog in found.values()),
+            oldest_age=max((backlog.oldest_age or 0 for backlog in found.values()), default=None),
+            priorities={priority: found.get(priority, Backlog()) for priority in PRIORITIES},
+        )
+        for queue, found in sorted(backlogs.items())
+    ]
+
+
+def lifetime() -> Op[dict[str, Stats]]:
+    """By task name, since the store was created."""
+    by_name = _stats((yield Command(("HGETALL", Key("stats")))))
+    by_name.pop(_ALL, None)
+    return by_name
+
+
+def periods(unit: Literal["minute", "hour"], count: int) -> Op[list[Period]]:
+    """The latest periods, oldest first; the last is still filling.
+
+    Minutes are kept for 25 hours, and hours for 8 days.
+    """
+    found: list[Period] = []
+    before = False
+    while len(found) < count:
+        rows = yield Script(
+            "read_periods", {"unit": unit, "count": min(count - len(found), 120), "before": before}
+        )
+        for before, fields in rows:
+            by_name = _stats(fields)
+            found.append(
+                Period(start=from_micros(before), all=by_name.pop(_ALL, _stat({})), by_name=by_name)
+            )
+    return found[::-1]
+
+
+def _stats(reply: list[bytes]) -> dict[str, Stats]:
+    counters: dict[str, dict[str, int]] = defaultdict(dict)
+    for field, value in pairs(reply).items():
+        name, _, counter = field.partition("|")
+        counters[name][counter] = int(value)
+    return {name: _stat(each) for name, each in counters.items()}
+
+
+def _stat(counters: dict[str, int]) -> Stats:
+    fields: dict[str, Any] = {
+        name: counters.get(name, 0)
+        for name in ("submitted", "completed", "errors", "timeouts", "failed")
+    }
+    for kind in ("run", "wait"):
+        fields[f"{kind}_seconds"] = counters.get(kind, 0) / 1e6
+        fields[f"{kind}_buckets"] = [
+            counters.get(f"{kind}:{n}", 0) for n in range(len(BUCKETS) + 1)
+        ]
+    return Stats(**fields)

@@ -1,0 +1,158 @@
+"""Reads a task's hash. An absent or empty field has its default; docs/storage.md lists them."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from taskflow.core import jsonio
+from taskflow.core.errors import InvalidInput
+from taskflow.core.masking import mask_credentials, mask_url
+from taskflow.core.models import Attempt, Backoff, Task, TaskResult, TaskSummary
+from taskflow.core.times import from_micros
+
+Fields = Mapping[str, bytes]
+
+_PREVIEW_CHARS = 160
+
+
+def summary(task_id: str, fields: Fields, paused: bool) -> TaskSummary:
+    return TaskSummary.model_validate(_summary_fields(task_id, fields, paused))
+
+
+def task(task_id: str, fields: Fields, paused: bool, depends_on: list[bytes]) -> Task:
+    backoff = map(float, fields.get("backoff", b"").split())
+    callback_url = _text(fields, "callback_url")
+    return Task.model_validate(
+        _summary_fields(task_id, fields, paused)
+        | {
+            "payload": mask_credentials(stored_json(fields.get("payload", b"{}"))),
+            "timeout": float(fields.get("timeout", 600)),
+            "backoff": Backoff(**dict(zip(("base", "factor", "max"), backoff, strict=False))),
+            "attempts": _attempts(fields),
+            "error": _full_error(fields),
+            "depends_on": depends_on,
+            "key": _text(fields, "key"),
+            "unique_key": _text(fields, "unique"),
+            "callback_url": callback_url and mask_url(callback_url),
+        }
+    )
+
+
+def result(task_id: str, fields: Fields) -> TaskResult:
+    status = fields["status"].decode()
+    ended = status in ("completed", "failed") and "execution" in fields
+    return TaskResult.model_validate(
+        {
+            "task_id": task_id,
+            "status": status,
+            "result": stored_json(fields.get("result", b"null")),
+            "error": _full_error(fields),
+            "execution_ms": int(fields["execution"]) / 1000 if ended else None,
+        }
+    )
+
+
+def stored_json(data: bytes) -> Any:
+    """Bytes that were damaged in the store are shown as text, so that the task can still be read."""
+    try:
+        return jsonio.decode(data)
+    except InvalidInput:
+        return data.decode(errors="backslashreplace")
+
+
+def waiting_for(status: bytes, wait: bytes | None, paused: bool) -> str | None:
+    if status != b"pending":
+        return None
+    if wait and wait != b"thread":
+        return wait.decode()
+    return "resume" if paused else "worker"
+
+
+def _summary_fields(task_id: str, fields: Fields, paused: bool) -> dict[str, Any]:
+    status = fields["status"]
+    lingering = status == b"pending" and fields.get("wait") == b"thread"
+    return {
+        "task_id": task_id,
+        "type": _text(fields, "type") or _text(fields, "name"),
+        "name": _text(fields, "name"),
+        "queue": fields.get("queue", "default"),
+        "priority": _text(fields, "priority") or "medium",
+        "status": status.decode(),
+        "waiting_for": waiting_for(status, fields.get("wait"), paused),
+        "note": "its last attempt has not stopped yet" if lingering else _text(fields, "note"),
+        "retries": int(fields.get("retries", 0)),
+        "max_retries": int(fields.get("max_retries", 3)),
+        "run_at": _moment(fields, "run_at"),
+        "created_at": _moment(fields, "created_at"),
+        "started_at": _moment(fields, "started_at"),
+        "finished_at": _moment(fields, "finished_at"),
+        "updated_at": _moment(fields, "updated_at") or _moment(fields, "created_at"),
+        "worker_id": _worker(fields),
+        "progress": json.loads(fields.get("progress", b"null")),
+        "error": json.loads(fields["error"])
+        if "error" in fields and status != b"completed"
+        else None,
+        "group": _text(fields, "group"),
+        "meta": json.loads(fields.get("meta", b"{}")),
+        "workflow_id": _text(fields, "workflow"),
+        "payload_preview": _preview(fields.get("payload")),
+        "version": int(fields.get("version", 1)),
+    }
+
+
+def _attempts(fields: Fields) -> list[Attempt]:
+    attempts = [
+        Attempt.model_validate(
+            row
+            | {
+                "started_at": from_micros(row["started_at"]),
+                "finished_at": from_micros(row["finished_at"]),
+            }
+        )
+        for row in _recorded_attempts(fields)
+    ]
+    # A running or successful attempt has no record of its own: the task's fields say it all.
+    if fields["status"] in (b"running", b"completed"):
+        attempts.append(
+            Attempt(
+                number=int(fields["attempt"]),
+                worker_id=_worker(fields) or "",
+                started_at=from_micros(fields["started_at"]),
+                finished_at=_moment(fields, "finished_at"),
+                outcome="completed" if fields["status"] == b"completed" else None,
+            )
+        )
+    return attempts
+
+
+def _recorded_attempts(fields: Fields) -> list[dict[str, Any]]:
+    rows = (json.loads(value) for name, value in fields.items() if name.startswith("attempt:"))
+    return sorted(rows, key=lambda row: row["number"])
+
+
+def _full_error(fields: Fields) -> Any:
+    if "error" not in fields or fields["status"] == b"completed":
+        return None
+    failed = [
+        row for row in _recorded_attempts(fields) if row["outcome"] in ("error", "timeout", "lost")
+    ]
+    return failed[-1]["error"] if failed else json.loads(fields["error"])
+
+
+def _preview(payload: bytes | None) -> str | None:
+    if payload is None or len(payload) > 4096:
+        return None
+    return json.dumps(mask_credentials(stored_json(payload)), ensure_ascii=False)[:_PREVIEW_CHARS]
+
+
+def _worker(fields: Fields) -> str | None:
+    return fields.get("token", b"").decode().rpartition(":")[0] or None
+
+
+def _text(fields: Fields, name: str) -> str | None:
+    return fields[name].decode(errors="replace") if name in fields else None
+
+
+def _moment(fields: Fields, name: str) -> datetime | None:
+    return from_micros(fields[name]) if name in fields else None

@@ -1,0 +1,84 @@
+"""Reading and changing one task. Each operation raises `NotFound` for an unknown id."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+from taskflow.core.models import FINISHED, LogLine, Priority, Task, TaskResult
+from taskflow.core.names import new_id
+from taskflow.core.times import to_micros
+from taskflow.store import events, records
+from taskflow.store.calls import Op, Pause, Script, pairs
+
+
+def get(task_id: str) -> Op[Task]:
+    fields, paused, depends_on = yield Script("read_task", {"id": task_id})
+    return records.task(task_id, pairs(fields), bool(paused), depends_on)
+
+
+def unmasked_payload(task_id: str) -> Op[Any]:
+    """Never for showing: it holds the caller's credentials."""
+    fields, _, _ = yield Script("read_task", {"id": task_id})
+    return records.stored_json(pairs(fields).get("payload", b"{}"))
+
+
+def result(task_id: str) -> Op[TaskResult]:
+    fields, _ = yield Script("read_result", {"id": task_id})
+    return records.result(task_id, pairs(fields))
+
+
+def await_result(task_id: str, seconds: float | None) -> Op[TaskResult]:
+    """The result as soon as the task ends, or its state when `seconds` have passed.
+
+    Holds a connection while it waits. Many waiters in one process should share a reader of
+    `events` instead.
+    """
+    deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+    while True:
+        fields, position = yield Script("read_result", {"id": task_id})
+        answer = records.result(task_id, pairs(fields))
+        if answer.status in FINISHED or time.monotonic() >= deadline:
+            return answer
+        # Looks again now and then, in case the stream was trimmed past the event.
+        recheck = min(deadline, time.monotonic() + 2)
+        while (remaining := recheck - time.monotonic()) > 0:
+            entries = yield from events.read_entries(position, min(remaining, 1))
+            if any(task_id.encode() in text for _, text in entries):
+                break
+            if entries:
+                position = entries[-1][0]
+                yield Pause(0.005)  # On a busy store, take other tasks' events in bulk.
+
+
+def logs(task_id: str) -> Op[list[LogLine]]:
+    """Oldest first."""
+    lines = yield Script("read_logs", {"id": task_id})
+    return [LogLine.model_validate_json(line) for line in lines]
+
+
+def cancel(task_id: str, version: int | None = None) -> Op[None]:
+    """Cancel a pending or running task. Raises `WrongState` if it completed or failed."""
+    yield Script("cancel", action_args(id=task_id, version=version))
+
+
+def delete(task_id: str, version: int | None = None) -> Op[None]:
+    """Raises `WrongState` while it runs, or while another task needs its result."""
+    yield Script("delete", action_args(id=task_id, version=version))
+
+
+def edit(
+    task_id: str,
+    priority: Priority | None = None,
+    run_at: datetime | None = None,
+    version: int | None = None,
+) -> Op[None]:
+    """Change a pending task. Raises `WrongState` or `VersionMismatch`."""
+    micros = run_at and max(to_micros(run_at), 1)
+    yield Script("edit", action_args(id=task_id, version=version, priority=priority, run_at=micros))
+
+
+def action_args(**args: Any) -> dict[str, Any]:
+    """Arguments of an operator's action. Its receipt lets a resend get the first answer."""
+    return {name: value for name, value in args.items() if value is not None} | {
+        "receipt": new_id("receipt")
+    }

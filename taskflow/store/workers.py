@@ -1,0 +1,94 @@
+"""The registry of live pool processes, and their leases."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from taskflow.core.catalog import CatalogEntry
+from taskflow.core.failures import Failure
+from taskflow.core.metrics import Worker, WorkerInfo
+from taskflow.core.times import from_micros
+from taskflow.store.calls import Op, Script
+from taskflow.store.claims import failure_args
+
+SILENT = Failure("WorkerLost", "the worker stopped renewing its lease")
+
+
+@dataclass(frozen=True, slots=True)
+class Vitals:
+    fetching: bool = True
+    memory_mb: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Departure:
+    """What a supervisor knows of a pool process that has ended."""
+
+    worker_id: str
+    # The outcome of the attempts that it had started.
+    outcome: Literal["lost", "released"] = "released"
+    failure: Failure | None = None
+    # Tickets. Any other claim was never started, and goes back without an attempt.
+    started: Sequence[str] = ()
+    timed_out: Sequence[str] = ()
+
+
+def register(info: WorkerInfo, entries: Sequence[CatalogEntry], lease: float) -> Op[None]:
+    """Take a first lease, and publish the worker's catalogue."""
+    documents = [entry.model_dump_json().encode() for entry in entries]
+    args = {
+        "worker": info.worker_id,
+        "info": info.model_dump_json(),
+        "lease": int(lease * 1e6),
+        "names": [entry.name for entry in entries],
+        "catalog": hashlib.sha256(b"".join(documents)).hexdigest()[:16],
+    }
+    yield Script("register", args, documents)
+
+
+def heartbeat(vitals: Mapping[str, Vitals], lease: float) -> Op[dict[str, list[str] | None]]:
+    """Renew leases. Gives each worker's cancelled tickets, or None if its lease is gone for good."""
+    beats = [
+        [worker_id, json.dumps({"fetching": each.fetching, "memory_mb": each.memory_mb})]
+        for worker_id, each in vitals.items()
+    ]
+    answers = yield Script("heartbeat", {"beats": beats, "lease": int(lease * 1e6)})
+    return {
+        worker_id: None if revoked is None else [ticket.decode() for ticket in revoked]
+        for worker_id, revoked in zip(vitals, answers, strict=True)
+    }
+
+
+def depart(departure: Departure) -> Op[None]:
+    """Requeue at once what an ended process held, and take it off the registry."""
+    args = {
+        "worker": departure.worker_id,
+        "outcome": departure.outcome,
+        "failure": bool(departure.failure) and failure_args(departure.failure or SILENT),
+        "started": dict.fromkeys(departure.started, "started")
+        | dict.fromkeys(departure.timed_out, "timeout"),
+        "timeout": failure_args(
+            Failure("TaskTimeout", "the attempt passed its timeout and its process was killed")
+        ),
+    }
+    while (yield Script("depart", args)):
+        pass
+
+
+def live() -> Op[list[Worker]]:
+    """At most 500."""
+    rows = yield Script("read_workers")
+    return [
+        Worker(
+            **json.loads(info),
+            **json.loads(vitals),
+            started_at=from_micros(started_at),
+            heartbeat_age=silence / 1e6,
+            processed=processed,
+            running=running,
+            task_ids=[ticket.decode().rpartition(":")[0] for ticket in held],
+        )
+        for info, vitals, started_at, silence, processed, running, held in rows
+    ]
