@@ -36,7 +36,7 @@ class Address:
         }
         self._timeout = timeout
         try:
-            parse_url(url)
+            parse_url(url)  # type: ignore[no-untyped-call]
         except ValueError as error:
             raise ConfigError(f"REDIS_URL {self.shown!r} is not usable: {error}") from None
 

@@ -1,6 +1,6 @@
 """Counters, depths and statistics. None of them needs a scan of tasks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any, Literal
 
 from taskflow.core.metrics import (
@@ -22,15 +22,14 @@ _ALL = "*"
 
 
 def overview() -> Op[Metrics]:
-    counters, completed, failed, attempts, run_micros, scheduled, alive = yield Script(
-        "read_metrics"
-    )
-    counts = {name: int(value) for name, value in pairs(counters).items()}
+    counters, scheduled, alive = yield Script("read_metrics")
+    counts = Counter({name: int(value) for name, value in pairs(counters).items()})
+    completed, failed = counts["total:completed"], counts["total:failed"]
     return Metrics(
-        tasks=StatusCounts(**{status: counts.get(status, 0) for status in STATUSES}),
-        totals=Totals(**{name: counts.get(f"total:{name}", 0) for name in Totals.model_fields}),
+        tasks=StatusCounts(**{status: counts[status] for status in STATUSES}),
+        totals=Totals(**{name: counts[f"total:{name}"] for name in Totals.model_fields}),
         success_rate=completed / (completed + failed) if completed + failed else None,
-        avg_execution_ms=run_micros / attempts / 1000 if attempts else None,
+        avg_execution_ms=counts["run"] / counts["attempts"] / 1000 if counts["attempts"] else None,
         scheduled=scheduled,
         workers=alive,
     )
@@ -87,10 +86,12 @@ def periods(unit: Literal["minute", "hour"], count: int) -> Op[list[Period]]:
 
 
 def _stats(reply: list[bytes]) -> dict[str, Stats]:
-    counters: dict[str, dict[str, int]] = defaultdict(dict)
+    counters: dict[str, Counter[str]] = defaultdict(Counter)
     for field, value in pairs(reply).items():
         name, _, counter = field.partition("|")
         counters[name][counter] = int(value)
+        if name != _ALL:
+            counters[_ALL][counter] += int(value)
     return {name: _stat(each) for name, each in counters.items()}
 
 

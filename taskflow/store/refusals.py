@@ -21,6 +21,7 @@ _BY_CODE: dict[str, type[errors.TaskflowError]] = {
     "lease_lost": LeaseLost,
     "not_found": errors.NotFound,
     "revoked": errors.AttemptRevoked,
+    "unavailable": errors.StoreUnavailable,
     "version": errors.VersionMismatch,
     "wrong_state": errors.WrongState,
 }

@@ -61,7 +61,7 @@ class _Runner:
                 pydantic_core.to_json(call.args),
                 *call.blobs,
             )
-        return [hiredis.pack_command(words)]
+        return [hiredis.pack_command(words)]  # type: ignore[arg-type]
 
     def _script_text(self, source: scripts.Source) -> str:
         return source.text
@@ -185,7 +185,7 @@ class AsyncStore(_Runner):
                 return await self._send_twice(call)
             asked_at = time.monotonic()
             async with self._turns:
-                # Callers queued behind an outage share its verdict, and do not each wait for theirs.
+                # Callers queued behind an outage share its verdict, rather than wait in turn.
                 if time.monotonic() - max(asked_at, self._answered_at) > self._try_seconds / 4:
                     raise TimeoutError
                 return await self._send_twice(call)

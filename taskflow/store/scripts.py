@@ -17,8 +17,9 @@ _LIBRARY = (
     "limits",
     "graph",
     "lifecycle",
-    "intake",
     "attempts",
+    "registry",
+    "intake",
     "commit",
 )
 

@@ -19,7 +19,7 @@ from taskflow.store.claims import Claim
 
 @dataclass(frozen=True, slots=True)
 class Idempotency:
-    """For 24 hours, a repeat of `key` gets the first answer, provided that `request` is the same."""
+    """For 24 hours, a repeat of `key` gets the first answer, if `request` is the same."""
 
     key: str
     request: bytes
@@ -71,7 +71,7 @@ def submit(
         return Accepted(ids, {}, workflow_id)
     rows = [row.decode().split() for row in repeats]
     replaced = {proposed: actual for proposed, actual, _ in rows}
-    statuses = {actual: status for _, actual, status in rows}
+    statuses: dict[str, Any] = {actual: status for _, actual, status in rows}
     return Accepted([replaced.get(each, each) for each in ids], statuses, workflow_id)
 
 

@@ -43,13 +43,14 @@ def register(info: WorkerInfo, entries: Sequence[CatalogEntry], lease: float) ->
         "info": info.model_dump_json(),
         "lease": int(lease * 1e6),
         "names": [entry.name for entry in entries],
+        "queues": sorted({entry.queue for entry in entries}),
         "catalog": hashlib.sha256(b"".join(documents)).hexdigest()[:16],
     }
     yield Script("register", args, documents)
 
 
 def heartbeat(vitals: Mapping[str, Vitals], lease: float) -> Op[dict[str, list[str] | None]]:
-    """Renew leases. Gives each worker's cancelled tickets, or None if its lease is gone for good."""
+    """Renew leases. Gives each worker's cancelled tickets, or None if it has been evicted."""
     beats = [
         [worker_id, json.dumps({"fetching": each.fetching, "memory_mb": each.memory_mb})]
         for worker_id, each in vitals.items()

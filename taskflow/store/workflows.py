@@ -13,7 +13,7 @@ from taskflow.store.tasks import action_args
 
 
 def get(workflow_id: str) -> Op[Workflow]:
-    """Raises `NotFound`. A large workflow is read in parts, so its tasks may be ahead of its counts."""
+    """Raises `NotFound`. It is read in parts, so its tasks may be ahead of its counts."""
     summary = yield from summarise(workflow_id)
     nodes: dict[str, WorkflowNode] = {}
     offset = 0

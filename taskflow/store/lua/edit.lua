@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- Changes a pending task's priority or start time. It goes to the back of its new place.
+
+local task = Task.target()
+if task.status ~= 'pending' then Task.refuse_state(task, 'only a pending task can be changed') end
+if not args.run_at and (args.priority or 'medium') == (task.priority or 'medium') then return end
+
+Life.unplace(task)
+if args.priority then Task.save(task, 'priority', args.priority) end
+if args.run_at then Task.save(task, 'run_at', int(args.run_at)) end
+Life.place(task)
+Stats.emit('changed', 'pending', task.name, task.id)

@@ -1,0 +1,154 @@
+#!lua flags=allow-oom
+-- Records how a worker's attempts ended, then claims its next tasks. Blobs: the reports' results.
+-- Answers {claims, whether ready work remains, how many claims the worker now holds}.
+-- Refuses a worker that was evicted, and a sequence number older than its last.
+
+local MOST_BYTES = 2 * 1024 * 1024
+local CLAIM_FIELDS = {
+  'status', 'name', 'payload', 'version', 'created_at', 'ready_at', 'wait', 'attempt', 'limit', 'lane',
+  'workflow', 'unique_while', 'timeout', 'selector', 'max_retries', 'run_at', 'trace',
+}
+
+local worker = P .. 'worker:' .. args.worker
+local sequence = int(args.sequence)
+local token = args.worker .. ':' .. sequence
+
+local lease_end = tonumber(call('ZSCORE', ALIVE, args.worker))
+if not lease_end or lease_end == 0 then
+  refuse('lease_lost', args.worker .. ' was silent for too long, and its tasks went to other workers')
+end
+local last_sequence = tonumber(call('HGET', worker, 'sequence'))
+if args.sequence < last_sequence then refuse('wrong_state', 'a later exchange has overtaken this one') end
+
+-- Most tasks have only defaults, and go without the last element.
+local function describe(task)
+  local row = { task.id, task.name, task.payload or '' }
+  local first = task.attempt == '1'
+  if not first or task.timeout or task.selector or task.max_retries or task.run_at or task.trace then
+    row[4] = cjson.encode({
+      tonumber(task.attempt), task.timeout, task.selector, not first and task.retries, task.max_retries,
+      not first and task.losses, not first and task.scheduled_for or task.run_at, task.trace,
+    })
+  end
+  return row
+end
+
+local claims = {}
+
+if args.sequence == last_sequence then
+  for _, ticket in ipairs(call('SMEMBERS', worker .. ':claims')) do
+    local id, claimed_in = split(ticket)
+    local task = claimed_in == sequence and Task.load(id, CLAIM_FIELDS) or nil
+    if Task.holds_token(task, token) then claims[#claims + 1] = describe(task) end
+  end
+  return { claims, 1, call('SCARD', worker .. ':claims') }
+end
+
+call('HSET', worker, 'sequence', sequence)
+for n, report in ipairs(args.reports) do
+  Attempt.report(report[1], report[2], report[3], report[4], report[5], blob(n))
+end
+if #args.reports > 0 then Buffer.add('worker:' .. args.worker, 'processed', #args.reports) end
+settle()
+
+-- The lists with ready work that this worker may take, by priority.
+local function open_lists()
+  local depths, lists = call('HGETALL', P .. 'depths'), { high = {}, medium = {}, low = {} }
+  if #depths == 0 then return lists end
+  local wanted, paused = {}, {}
+  for _, queue in ipairs(args.queues) do wanted[queue] = true end
+  for _, queue in ipairs(call('SMEMBERS', P .. 'paused')) do paused[queue] = true end
+  for i = 1, #depths, 2 do
+    local queue, priority = split(depths[i])
+    if (wanted[queue] or #args.queues == 0) and not paused[queue] then
+      table.insert(lists[priority], { name = depths[i], queue = queue, depth = tonumber(depths[i + 1]) })
+    end
+  end
+  return lists
+end
+
+local tickets, bytes, pops_left = {}, 0, 500
+local room = lease_end > now and args.now + args.ahead or 0
+
+local function start(task, lane)
+  if task.unique_while == 'pending' and task.unique then Life.free_unique_key(task) end
+  if task.attempt then
+    if task.note then Task.save(task, 'note', '') end
+  elseif task.run_at then
+    Task.save(task, 'scheduled_for', task.run_at)
+  end
+  Task.move(task, 'running', 'started', 'token', token, 'started_at', NOW, 'attempt', int((task.attempt or 0) + 1))
+  local ticket = task.id .. ':' .. sequence
+  if lane then call('HSET', worker .. ':shares', ticket, lane) end
+  tickets[#tickets + 1] = ticket
+  claims[#claims + 1] = describe(task)
+  bytes, room = bytes + #(task.payload or ''), room - 1
+end
+
+-- False means that the entry must go back, and that claiming is over.
+local function consider(list, entry)
+  local id, ready_at = split(entry)
+  local task = Task.load(id, CLAIM_FIELDS)
+  if task then
+    if not Queue.is_live(task, ready_at) then return true end
+  elseif not Life.forget_orphan(id, 'pending') then
+    return true
+  end
+
+  local lane = task and Limits.lane_of(task)
+  if task and #claims > 0 and bytes + #(task.payload or '') > MOST_BYTES then return false end
+  -- A task in hand would use its limit while idle, or share the blame for another's crash.
+  if task and #claims >= args.now and (lane or (task.attempt and task.losses)) then return false end
+
+  list.depth = list.depth - 1
+  Queue.change_depth(list.name, -1)
+  if not task then return true end
+  if task.lane then Limits.leave(task) end
+  if not lane and task.lane then Task.save(task, 'lane', '') end
+  if not lane or Limits.start(task, lane) then start(task, lane) end
+  return true
+end
+
+local function take(list, most)
+  local key = P .. 'queue:' .. list.name
+  local entries = call('LPOP', key, int(math.min(most, pops_left)))
+  if not entries then
+    -- The list was removed behind our back, and its depth is all that is left of it.
+    Queue.change_depth(list.name, -list.depth)
+    list.depth = 0
+    return
+  end
+  pops_left = pops_left - #entries
+  for n, entry in ipairs(entries) do
+    if not consider(list, entry) then
+      for back = #entries, n, -1 do call('LPUSH', key, entries[back]) end
+      room = 0
+      return
+    end
+  end
+end
+
+local more = 0
+local lists_by_priority = open_lists()
+for _, priority in ipairs({ 'high', 'medium', 'low' }) do
+  local lists = lists_by_priority[priority]
+  table.sort(lists, function(a, b) return a.name < b.name end)
+  local turn = args.turn
+  while #lists > 0 and room > 0 and pops_left > 0 do
+    local place = turn % #lists + 1
+    take(lists[place], math.ceil(room / #lists))
+    if lists[place].depth > 0 then
+      turn = place
+    else
+      table.remove(lists, place)
+      turn = place - 1
+    end
+  end
+  for _, list in ipairs(lists) do
+    Queue.wake(list.queue)
+    more = lease_end > now and 1 or 0
+  end
+end
+
+call_with_all('SADD', worker .. ':claims', tickets)
+return { claims, more, call('SCARD', worker .. ':claims') }

@@ -1,0 +1,138 @@
+-- New tasks. A chunk is built by `_Chunk` in submissions.py.
+
+local Intake = {}
+
+-- `proposed-id actual-id status`, if the task or its unique key is already there.
+local function repeat_of(id, fields)
+  local actual = id
+  local status = call('HGET', P .. 'task:' .. id, 'status')
+  if not status and fields.unique then
+    actual = call('HGET', P .. 'unique', Life.unique_field(fields.name, fields.unique))
+    status = actual and call('HGET', P .. 'task:' .. actual, 'status')
+  end
+  return status and id .. ' ' .. actual .. ' ' .. status
+end
+
+local function flatten(fields)
+  if fields.delay then fields.run_at, fields.delay = int(now + fields.delay), nil end
+  local flat = {}
+  for name, value in pairs(fields) do
+    flat[#flat + 1] = name
+    flat[#flat + 1] = value
+  end
+  return flat
+end
+
+function Intake.create(id, fields, payload, flat)
+  local created_at = stamp()
+  call('HSET', P .. 'task:' .. id, 'status', 'pending', 'created_at', created_at, 'payload', payload,
+    unpack(flat or flatten(fields)))
+  Buffer.index('created', id, created_at)
+  Buffer.add('metrics', 'pending', 1)
+  Stats.total('submitted')
+  Stats.count('*', 'submitted')
+  Stats.emit('submitted', 'pending', fields.name, id)
+  if fields.unique then call('HSET', P .. 'unique', Life.unique_field(fields.name, fields.unique), id) end
+  if fields.workflow then
+    call('RPUSH', P .. 'workflow:' .. fields.workflow .. ':tasks', id)
+    Buffer.add('workflow:' .. fields.workflow, 'pending', 1)
+  end
+  if fields.blockers or fields.run_at or Limits.lane_of(fields) then
+    Life.place(Task.load(id))
+  else
+    Queue.push({ id = id, created_at = created_at, queue = fields.queue, priority = fields.priority })
+  end
+end
+
+function Intake.unblock(child)
+  if child.status ~= 'pending' then return end
+  child.blockers = call('HINCRBY', child.hash, 'blockers', '-1')
+  if child.blockers == 0 then
+    Life.place(child)
+    Stats.emit('unblocked', 'pending', child.name, child.id)
+  end
+end
+
+-- `pinned` says that the parent's `needed_by` already counts this child.
+local function link(child_id, parent_id, label, pinned, is_repeat)
+  local child, parent = Task.load(child_id), Task.load(parent_id)
+  if is_repeat or not child or child.status ~= 'pending' then
+    if parent and pinned then Graph.pin(parent, -1) end
+    return
+  end
+  call('HSET', P .. 'upstream:' .. child_id, label, parent_id)
+  if parent then
+    if not pinned then Graph.pin(parent, 1) end
+    call('RPUSH', P .. 'pins:' .. child_id, Task.entry(parent))
+  end
+
+  local status = parent and parent.status or 'deleted'
+  local always = child.run_if == 'always'
+  if status == 'pending' or status == 'running' or (status == 'failed' and not always) then
+    call('RPUSH', P .. (always and 'followers:' or 'children:') .. parent_id, Task.entry(child))
+  elseif status == 'completed' or always then
+    Intake.unblock(child)
+  else
+    Attempt.cancel(child, 'its dependency ' .. parent_id .. ' was ' .. status)
+  end
+end
+
+-- Stores a chunk. `repeats` holds those of earlier chunks, by proposed id, and gains this one's.
+function Intake.admit(chunk, payload_of, repeats)
+  local flats = {}
+  for n, id in ipairs(chunk.ids) do
+    local use = chunk.uses[n]
+    local fields = chunk.templates[use]
+    repeats[id] = repeat_of(id, fields) or nil
+    if not repeats[id] then
+      flats[use] = flats[use] or flatten(fields)
+      Intake.create(id, fields, payload_of(n), flats[use])
+    elseif fields.needed_by and not fields.unique then
+      Graph.pin(Task.load(id), fields.needed_by)
+    end
+  end
+  for _, edge in ipairs(chunk.links) do
+    link(edge[1], edge[2], edge[3], edge[4], repeats[edge[1]])
+  end
+end
+
+-- Stores the next chunk of a committed stage, and says whether there was one.
+function Intake.unpack(stage)
+  local header = call('LPOP', P .. stage)
+  if not header then return false end
+  local chunk, known = cjson.decode(header), P .. stage .. ':repeats'
+  local payloads = #chunk.ids > 0 and call('LPOP', P .. stage, int(#chunk.ids))
+  local repeats = {}
+  if chunk.links[1] then repeats[chunk.links[1][1]] = call('HGET', known, chunk.links[1][1]) or nil end
+  Intake.admit(chunk, function(n) return payloads[n] end, repeats)
+  for id, row in pairs(repeats) do call('HSET', known, id, row) end
+  call('EXPIRE', known, '3600')
+  return true
+end
+
+-- Checks what must hold for a submission, before any of it is stored or staged.
+function Intake.check(chunk)
+  local crowded = call('HLEN', P .. 'depths') >= 3000
+  for _, fields in ipairs(crowded and chunk.templates or {}) do
+    if call('HEXISTS', P .. 'depths', Queue.list_of(fields)) == 0 then
+      refuse('invalid', '3,000 queue and priority pairs already hold work, which is the limit', 'queue')
+    end
+  end
+  for _, edge in ipairs(chunk.links) do
+    local child, parent, in_this_batch = edge[1], edge[2], edge[4]
+    -- A resend finds the child stored, and must not be refused for a parent pruned since.
+    if not in_this_batch and call('EXISTS', P .. 'task:' .. parent, P .. 'task:' .. child) == 0 then
+      refuse('invalid', 'no task has the id ' .. parent, 'depends_on')
+    end
+  end
+end
+
+-- The first answer, if this request's idempotency key has been seen.
+function Intake.earlier_answer()
+  if not args.idempotency then return nil end
+  local seen = read(P .. 'idempotency:' .. args.idempotency.key, { 'request', 'answer' })
+  if seen.request and seen.request ~= args.idempotency.request then
+    refuse('invalid', 'was already used for a different request', 'Idempotency-Key')
+  end
+  return seen.answer
+end

@@ -1,0 +1,135 @@
+-- The ways in and out of each state. Every script that changes a task goes through these.
+--
+-- A pending task's `wait` says where it is: empty, in a queue; `time`, in retry_queue; `limit`, in
+-- a lane; `dependencies`, on its parents' lists; `thread`, nowhere, until its last attempt stops.
+
+local Life = {}
+local callbacks = {}
+
+function Life.unique_field(name, key) return name .. '|' .. key end
+
+function Life.free_unique_key(task)
+  local field = Life.unique_field(task.name, task.unique)
+  if call('HGET', P .. 'unique', field) == task.id then call('HDEL', P .. 'unique', field) end
+end
+
+-- Puts a pending task that is nowhere where it belongs.
+function Life.place(task, to_front)
+  if task.blockers and tonumber(task.blockers) > 0 then
+    Task.save(task, 'wait', 'dependencies')
+  elseif task.lingering then
+    Task.save(task, 'wait', 'thread')
+  elseif task.run_at and tonumber(task.run_at) > now then
+    Buffer.index('retry_queue', task.id, task.run_at)
+    Task.save(task, 'wait', 'time')
+  else
+    local lane = Limits.lane_of(task)
+    if lane then
+      Limits.hold(task, lane)
+    elseif to_front then
+      Queue.push_front(task)
+    else
+      Task.save(task, 'wait', '', 'ready_at', stamp())
+      Queue.push(task)
+    end
+  end
+end
+
+-- Takes a task that is not running out of wherever it is.
+function Life.unplace(task)
+  if task.status == 'pending' then
+    if task.lane then Limits.leave(task) end
+    if task.wait == 'time' then
+      Buffer.index('retry_queue', task.id, false)
+    elseif not task.wait then
+      Queue.leave(task)
+    end
+    if task.lane then Task.save(task, 'lane', '') end
+  elseif task.status == 'failed' then
+    local group = P .. 'dlq:group:' .. task.group
+    call('ZREM', P .. 'dlq', task.id)
+    call('ZREM', group, task.id)
+    if call('EXISTS', group) == 0 then
+      call('ZREM', P .. 'dlq:groups', task.group)
+      call('HDEL', P .. 'dlq:causes', task.group)
+    end
+    Task.save(task, 'group', '')
+  end
+end
+
+local function final_state(task)
+  local completed = task.status == 'completed'
+  return '{"url":' .. cjson.encode(task.callback_url) .. ',"state":{"task_id":"' .. task.id
+    .. '","name":"' .. task.name .. '","status":"' .. task.status
+    .. '","result":' .. (completed and task.result or 'null')
+    .. ',"error":' .. (not completed and task.error or 'null') .. '}}'
+end
+
+function Life.finish(task, status, ...)
+  Task.move(task, status, status, 'finished_at', NOW, ...)
+  Stats.total(status)
+  Task.review_retention(task)
+  Graph.settle(task, status)
+  if task.unique then Life.free_unique_key(task) end
+  if task.callback_url then
+    callbacks[#callbacks + 1] = { queue = task.queue, payload = final_state(task) }
+  end
+end
+
+function Life.dead_letter(task, failure)
+  local group, failed_at = task.name .. '-' .. failure.signature, stamp()
+  call('ZADD', P .. 'dlq', failed_at, task.id)
+  call('ZADD', P .. 'dlq:group:' .. group, failed_at, task.id)
+  call('ZADD', P .. 'dlq:groups', failed_at, group)
+  call('HSETNX', P .. 'dlq:causes', group, failure.cause)
+  Stats.count(task.name, 'failed')
+  Life.finish(task, 'failed', 'group', group)
+end
+
+-- False if another task has taken its unique key.
+function Life.revive(task, delay)
+  if task.unique then
+    local field = Life.unique_field(task.name, task.unique)
+    if call('HSETNX', P .. 'unique', field, task.id) == 0 then return false end
+  end
+  Life.unplace(task)
+  Task.move(task, 'pending', 'retried', 'retries', '', 'losses', '', 'finished_at', '', 'wait', '',
+    'progress', '', 'run_at', delay > 0 and int(now + delay) or '')
+  Life.place(task)
+  return true
+end
+
+-- For any task that is not running.
+function Life.delete(task)
+  local id, status = task.id, task.status
+  local unfinished = status == 'pending' or status == 'failed'
+  if unfinished then
+    Life.unplace(task)
+    Graph.settle(task, 'deleted')
+    if task.unique then Life.free_unique_key(task) end
+  end
+  Buffer.add('metrics', status, -1)
+  Buffer.index('created', id, false)
+  Buffer.index('finished', id, false)
+  call('UNLINK', task.hash, P .. 'logs:' .. id, P .. 'steps:' .. id, P .. 'upstream:' .. id)
+
+  if not task.workflow then return end
+  local workflow = 'workflow:' .. task.workflow
+  if unfinished then
+    Buffer.add(workflow, status, -1)
+    Buffer.add(workflow, 'cancelled', 1)
+  end
+  if call('HINCRBY', P .. workflow, 'stored', '-1') == 0 then
+    Buffer.flush()
+    call('UNLINK', P .. workflow, P .. workflow .. ':tasks')
+    call('ZREM', P .. 'workflows', task.workflow)
+  end
+end
+
+-- For an index entry whose task was removed by something other than Taskflow.
+function Life.forget_orphan(id, status)
+  if call('ZREM', P .. 'created', id) == 0 then return false end
+  Buffer.add('metrics', status, -1)
+  Stats.total('orphans')
+  return true
+end

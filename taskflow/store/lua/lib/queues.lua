@@ -1,0 +1,81 @@
+-- The lists of ready tasks, one for each queue and priority.
+--
+-- An entry is `id:ready_at`, and is live only while the task's hash agrees. Nothing is removed from
+-- the middle of a list, which would take a scan: a task that leaves makes its entry stale, and
+-- whoever meets a stale entry drops it.
+
+local Queue = {}
+local pushes, depth_changes, left, woken = {}, {}, {}, {}
+
+function Queue.list_of(task)
+  return (task.queue or 'default') .. ':' .. (task.priority or 'medium')
+end
+
+function Queue.change_depth(list, amount) depth_changes[list] = (depth_changes[list] or 0) + amount end
+
+function Queue.wake(queue) woken[queue] = true end
+
+function Queue.push(task)
+  local list = Queue.list_of(task)
+  local entries = group_of(pushes, list)
+  entries[#entries + 1] = task.id .. ':' .. (task.ready_at or task.created_at)
+  Queue.change_depth(list, 1)
+  Queue.wake(task.queue or 'default')
+end
+
+function Queue.push_front(task)
+  local list = Queue.list_of(task)
+  call('LPUSH', P .. 'queue:' .. list, task.id .. ':' .. (task.ready_at or task.created_at))
+  Queue.change_depth(list, 1)
+  Queue.wake(task.queue or 'default')
+end
+
+-- The caller goes on to change the task, which is what makes its entry stale.
+function Queue.leave(task)
+  local list = Queue.list_of(task)
+  Queue.change_depth(list, -1)
+  left[list] = (left[list] or 0) + 1
+end
+
+function Queue.is_live(task, ready_at)
+  return task.status == 'pending' and not task.wait and (task.ready_at or task.created_at) == ready_at
+end
+
+-- Keeps the head of a list live, so that it tells the queue's age.
+local function drop_stale_head(key, most)
+  for _ = 1, most do
+    local entry = call('LINDEX', key, '0')
+    if not entry then return end
+    local id, ready_at = split(entry)
+    local task = Task.load(id, { 'status', 'wait', 'ready_at', 'created_at' })
+    if task and Queue.is_live(task, ready_at) then return end
+    call('LPOP', key)
+  end
+end
+
+local function hint(key)
+  if call('LLEN', key) == 0 then
+    call('RPUSH', key, '1')
+    call('EXPIRE', key, '60')
+  end
+end
+
+function Queue.flush()
+  for list, entries in pairs(pushes) do call_with_all('RPUSH', P .. 'queue:' .. list, entries) end
+  for list, change in pairs(depth_changes) do
+    local key = P .. 'queue:' .. list
+    if call('HINCRBY', P .. 'depths', list, int(change)) <= 0 then
+      call('HDEL', P .. 'depths', list)
+      call('UNLINK', key)
+    elseif left[list] then
+      drop_stale_head(key, left[list] + 100)
+    end
+  end
+  pushes, depth_changes, left = {}, {}, {}
+end
+
+-- One hint is enough: the worker that takes it leaves another if work remains.
+function Queue.send_wake_ups()
+  for queue in pairs(woken) do hint(P .. 'wake:' .. queue) end
+  if next(woken) then hint(P .. 'wake:*') end
+end

@@ -1,0 +1,78 @@
+-- Events and statistics. events.py and metrics.py read them.
+
+local Stats = {}
+local words, word_count, event_count = {}, 0, 0
+local last_event, last_status, last_name
+local by_name = {}
+
+-- The same bounds as core/metrics.py.
+local BUCKETS = {
+  5e3, 25e3, 1e5, 25e4, 5e5, 1e6, 25e5, 5e6, 1e7, 3e7, 6e7, 15e7, 3e8, 6e8, 18e8, 36e8,
+}
+
+local function publish()
+  if event_count == 0 then return end
+  call('XADD', P .. 'events', 'MAXLEN', '~', '2000', '*', 'events', table.concat(words, ' '))
+  words, word_count, event_count, last_event = {}, 0, 0, nil
+end
+
+function Stats.emit(event, status, name, id)
+  if event == last_event and status == last_status and name == last_name then
+    word_count = word_count + 1
+    words[word_count] = id
+  else
+    local line = event .. ' ' .. status .. ' ' .. name .. ' ' .. id
+    if word_count == 0 then
+      words[1], word_count = line, 1
+    else
+      words[word_count] = words[word_count] .. '\n' .. line
+    end
+    last_event, last_status, last_name = event, status, name
+  end
+  event_count = event_count + 1
+  if event_count == 100 then publish() end
+end
+
+function Stats.total(counter, amount) Buffer.add('metrics', 'total:' .. counter, amount or 1) end
+
+function Stats.count(name, counter, amount)
+  local counters = group_of(by_name, name)
+  counters[counter] = (counters[counter] or 0) + (amount or 1)
+end
+
+local function observe(name, histogram, duration)
+  local bucket = 1
+  while bucket <= #BUCKETS and duration > BUCKETS[bucket] do bucket = bucket + 1 end
+  Stats.count(name, histogram, duration)
+  Stats.count(name, histogram .. ':' .. int(bucket - 1))
+end
+
+-- `counter` is `completed` or `errors`.
+function Stats.attempt(task, counter, duration)
+  Buffer.add('metrics', 'attempts', 1)
+  Buffer.add('metrics', 'run', duration)
+  Stats.count(task.name, counter)
+  observe(task.name, 'run', duration)
+  observe(task.name, 'wait', math.max(0, task.started_at - (task.ready_at or task.created_at)))
+end
+
+-- `*` stands for all names: readers add the names up, so only what has no name is stored there.
+function Stats.flush()
+  publish()
+  if not next(by_name) then return end
+  local minute = 'stats:minute:' .. int(now / 6e7)
+  local hour = 'stats:hour:' .. int(now / 36e8)
+  for name, counters in pairs(by_name) do
+    for counter, amount in pairs(counters) do
+      local field = name .. '|' .. counter
+      Buffer.add(minute, field, amount)
+      if name ~= '*' then
+        Buffer.add(hour, field, amount)
+        Buffer.add('stats', field, amount)
+        Buffer.expire(hour, '691200')
+      end
+    end
+  end
+  Buffer.expire(minute, '90000')
+  by_name = {}
+end

@@ -1,0 +1,4 @@
+#!lua flags=allow-oom
+-- Answers the time. It is not marked read-only, so a replica or a paused primary does not answer.
+
+return now

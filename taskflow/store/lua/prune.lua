@@ -1,0 +1,22 @@
+#!lua flags=allow-oom
+-- Deletes the oldest finished tasks that are past retention. Answers {how many, whether more remain}.
+
+local BATCH = 500
+
+local retention = read(META, { 'retention_seconds', 'retention_max' })
+local key = P .. 'finished'
+local expired = call('ZCOUNT', key, '-inf', int(now - (retention.retention_seconds or 86400) * 1e6))
+local excess = math.max(expired, call('ZCARD', key) - (retention.retention_max or 1000000))
+if excess == 0 then return { 0, false } end
+
+local ids = call('ZRANGE', key, '0', int(math.min(excess, BATCH) - 1))
+for _, id in ipairs(ids) do
+  local task = Task.load(id, { 'status', 'workflow' })
+  if task then
+    Life.delete(task)
+  else
+    Life.forget_orphan(id, 'completed')
+    Buffer.index('finished', id, false)
+  end
+end
+return { #ids, excess > BATCH }

@@ -1,0 +1,14 @@
+#!lua flags=allow-oom
+-- Evicts workers whose lease has run out. Answers {tasks recovered, whether more may remain}.
+
+local BATCH = 250
+
+local in_reprieve = Registry.hear() > now
+-- An eviction that has begun is finished even so.
+local dead = call('ZRANGE', ALIVE, '0', in_reprieve and '0' or NOW, 'BYSCORE', 'LIMIT', '0', '50')
+local total = 0
+for _, worker in ipairs(dead) do
+  if total >= BATCH then break end
+  total = total + Registry.evict(worker, BATCH - total, function() return 'lost', args.failure end)
+end
+return { total, #dead > 0 }

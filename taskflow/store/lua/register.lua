@@ -1,0 +1,20 @@
+#!lua flags=allow-oom
+-- Gives a new worker its first lease, and publishes its catalogue (one blob for each name).
+
+Registry.hear(args.lease)
+local key = P .. 'worker:' .. args.worker
+if call('EXISTS', key) == 1 then return end
+
+call('HSET', key, 'sequence', '0', 'catalog', args.catalog, 'started_at', NOW, 'heard_at', NOW)
+call('HSET', P .. 'metrics:workers', args.worker, args.info)
+call('ZADD', ALIVE, int(now + args.lease), args.worker)
+
+local documents = {}
+for n, name in ipairs(args.names) do
+  documents[n] = blob(n)
+  call('HSET', P .. 'catalog', name, blob(n))
+end
+for _, queue in ipairs(args.queues) do call('SADD', P .. 'catalog:queues', queue) end
+call('HSET', P .. 'catalog:documents', args.catalog, table.concat(documents, '\n'))
+call('HINCRBY', P .. 'catalog:users', args.catalog, '1')
+call('ZADD', P .. 'catalog:live', 'NX', stamp(), args.catalog)

@@ -1,0 +1,13 @@
+#!lua flags=allow-oom
+-- Stores the result of a step (the blob), for later attempts to reuse. Refuses a revoked attempt.
+
+local MOST_STEPS = 1000
+
+if not Task.holds_token(Task.load(args.id), args.token) then
+  refuse('revoked', 'this attempt of ' .. args.id .. ' was revoked, and may not save steps')
+end
+local key = P .. 'steps:' .. args.id
+if call('HLEN', key) >= MOST_STEPS and call('HEXISTS', key, args.label) == 0 then
+  refuse('invalid', 'a task has at most 1,000 steps', 'step')
+end
+call('HSET', key, args.label, blob(1))

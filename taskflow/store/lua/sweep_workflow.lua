@@ -1,0 +1,24 @@
+#!lua flags=allow-oom
+-- Cancels or retries the next stretch of a workflow's tasks.
+-- Answers {how many, the next offset or false}.
+
+local BATCH = 250
+
+local key = P .. 'workflow:' .. args.id
+if args.offset == 0 and call('EXISTS', key) == 0 then
+  refuse('not_found', 'no workflow has the id ' .. args.id)
+end
+local ids = call('LRANGE', key .. ':tasks', int(args.offset), int(args.offset + BATCH - 1))
+
+local count = 0
+for _, id in ipairs(ids) do
+  local task = Task.load(id)
+  local status = task and task.workflow == args.id and task.status
+  if args.action == 'retry' then
+    if status == 'failed' and Life.revive(task, 0) then count = count + 1 end
+  elseif status and status ~= 'completed' and status ~= 'cancelled' then
+    Attempt.cancel(task, 'its workflow was cancelled')
+    count = count + 1
+  end
+end
+return { count, #ids == BATCH and args.offset + BATCH }
