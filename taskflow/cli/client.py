@@ -1,0 +1,155 @@
+"""How commands reach the API. Every failure becomes an error of one line."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+import httpx2
+from pydantic import Field, HttpUrl
+
+from taskflow.core.bounds import MAX_PAGE_ITEMS
+from taskflow.core.errors import InvalidInput, TaskflowError
+from taskflow.core.masking import mask_url
+from taskflow.core.names import ShortName
+from taskflow.core.settings import LOCAL_STORE_FILE, EnvironmentSettings
+
+# While `taskflow up` runs, this file holds the address of its API.
+LOCAL_API_FILE: Path = LOCAL_STORE_FILE.with_name("api-url")
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_MOST_FAULTS = 5
+
+
+class ClientSettings(EnvironmentSettings):
+    url: HttpUrl | None = None
+    api_key: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
+    tenant: ShortName | None = None
+
+    def api_url(self) -> str:
+        """The configured API, else that of `taskflow up` in this folder, else the default."""
+        if self.url:
+            return str(self.url).rstrip("/")
+        if LOCAL_API_FILE.exists():
+            return LOCAL_API_FILE.read_text(encoding="utf-8").strip()
+        return DEFAULT_URL
+
+
+class Unreachable(TaskflowError):
+    """No answer came from the API."""
+
+
+class Refused(TaskflowError):
+    """The API answered with an error. `faults` holds the invalid fields, if it named any."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self.status = response.status_code
+        try:
+            detail = response.json()["detail"]
+        except (ValueError, KeyError, TypeError):
+            detail = (
+                f"{mask_url(str(response.url))} answered {self.status} {response.reason_phrase}"
+            )
+        self.faults = [_fault(entry) for entry in detail] if isinstance(detail, list) else []
+        message = "; ".join(map(str, self.faults[:_MOST_FAULTS])) or str(detail)
+        super().__init__(f"{message} (see TASKFLOW_API_KEY)" if self.status == 401 else message)
+
+
+def _fault(entry: Mapping[str, Any]) -> InvalidInput:
+    # The first part of a location only says "body", "query" or "path".
+    return InvalidInput(entry["msg"].removeprefix("Value error, "), *entry["loc"][1:])
+
+
+class Client:
+    """Each method returns the decoded answer. Query parameters that are None are left out."""
+
+    def __init__(self, settings: ClientSettings, timeout: float) -> None:
+        url = settings.api_url()
+        self.url = mask_url(url)
+        headers = {"Content-Type": "application/json"}
+        if settings.api_key:
+            headers["Authorization"] = f"Bearer {settings.api_key}"
+        if settings.tenant:
+            headers["X-Taskflow-Tenant"] = settings.tenant
+        self._http = httpx2.Client(
+            base_url=url,
+            headers=headers,
+            timeout=httpx2.Timeout(timeout, connect=min(timeout, 5)),
+            # A proxy named in the environment cannot reach this machine's loopback.
+            trust_env=httpx2.URL(url).host not in _LOOPBACK,
+        )
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.request("GET", path, query=query)
+
+    def post(self, path: str, body: Any = None, **query: Any) -> Any:
+        return self.request("POST", path, body, query)
+
+    def put(self, path: str, body: Any) -> Any:
+        return self.request("PUT", path, body)
+
+    def delete(self, path: str) -> Any:
+        return self.request("DELETE", path)
+
+    def page(self, path: str, limit: int, cursor: str | None = None, **query: Any) -> Any:
+        """Up to `limit` items, from as many of the API's pages as that takes."""
+        items: list[Any] = []
+        while True:
+            wanted = min(limit - len(items), MAX_PAGE_ITEMS)
+            page = self.get(path, limit=wanted, cursor=cursor, **query)
+            items += page["items"]
+            cursor = page.get("next_cursor")
+            if cursor is None or len(items) >= limit:
+                return {"items": items, "next_cursor": cursor}
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Any:
+        try:
+            response = self._http.request(
+                method,
+                path,
+                content=None if body is None else json.dumps(body, separators=(",", ":")),
+                params={name: value for name, value in (query or {}).items() if value is not None},
+                headers=headers,
+            )
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise Unreachable(
+                f"cannot reach the API at {self.url} ({error}); "
+                "start it with `taskflow up`, or set TASKFLOW_URL"
+            ) from None
+        except httpx2.RequestError as error:
+            raise Unreachable(f"the API at {self.url} did not answer ({error})") from None
+        except (httpx2.InvalidURL, UnicodeEncodeError) as error:
+            raise InvalidInput(f"an argument cannot be sent: {error}") from None
+        if not response.is_success:
+            raise Refused(response)
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise Unreachable(f"{self.url} is not a Taskflow API; check TASKFLOW_URL") from None
+
+    def close(self) -> None:
+        self._http.close()
+
+
+def connect(timeout: float = 120) -> Client:
+    """A client that closes when the running command ends."""
+    client = Client(ClientSettings.load(), timeout)
+    click.get_current_context().call_on_close(client.close)
+    return client
+
+
+def segment(name: str) -> str:
+    """An id or name as one segment of a path, so that no spelling of it reaches another route."""
+    if not name.strip(".") or "/" in name:
+        raise InvalidInput(f"{name!r} is not an id or a name")
+    return quote(name, safe="", errors="surrogateescape")

@@ -1,0 +1,86 @@
+"""The root command. A command's module loads only when it is run, so that `--help` is quick."""
+
+import pkgutil
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from taskflow.cli.escaping import one_line
+from taskflow.core.errors import TaskflowError
+
+# By heading: each command's name, its place under `taskflow.cli`, and its line in `--help`.
+SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
+    "Run": {
+        "up": ("up:up", "Start the store, API, dashboard, scheduler and a worker."),
+        "api": ("services:api", "Start the API and dashboard alone."),
+        "worker": ("services:worker", "Start a worker alone."),
+        "scheduler": ("services:scheduler", "Start the scheduler alone."),
+    },
+    "Tasks": {
+        "submit": ("submit:submit", "Submit a task from the catalogue, or a file of tasks."),
+        "ask": ("ai:ask", "Submit a task described in plain English."),
+        "status": ("task:get", "Show a task and its attempts."),
+        "task": ("task:task", "Create, list, inspect, change, cancel and delete tasks."),
+        "dlq": ("dlq:dlq", "List, retry and clear dead letters."),
+        "insights": ("ai:insights", "Explain why a task failed, and what to do."),
+    },
+    "Flow": {
+        "queue": ("queue:queue", "List, pause and resume queues."),
+        "schedule": ("schedule:schedule", "Manage recurring tasks."),
+        "workflow": ("workflow:workflow", "Submit and follow graphs of tasks."),
+        "limit": ("limit:limit", "Manage concurrency and rate limits."),
+    },
+    "Monitor": {
+        "top": ("top:top", "Watch queues, workers and failures live."),
+        "metrics": ("metrics:metrics", "Show counts of tasks, queues, workers or AI use."),
+        "workers": ("metrics:workers", "List the live workers."),
+        "health": ("metrics:health", "Check that the API and its store answer."),
+    },
+    "Set up": {
+        "doctor": ("doctor:doctor", "Check the settings, store, indexes, API and workers."),
+        "completion": ("completion:completion", "Print the script for shell completion."),
+    },
+}
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = pkgutil.resolve_name(f"taskflow.cli.{COMMANDS[cmd_name][0]}")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, section in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(n.ljust(width), line) for n, (_, line) in section.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [
+            CompletionItem(name, help=line)
+            for name, (_, line) in COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TaskflowError as error:
+            raise click.ClickException(one_line(str(error))) from None
+
+
+@click.group("taskflow", cls=Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="taskflow-queue", message="%(version)s")
+def main() -> None:
+    """Taskflow, a distributed task queue.
+
+    Begin with `taskflow up`. Other commands reach the API at TASKFLOW_URL, with the key in
+    TASKFLOW_API_KEY if it needs one.
+    """

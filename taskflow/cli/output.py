@@ -1,0 +1,142 @@
+"""Printing. Every value goes through `text`, so it is never read as markup or escape codes."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import click
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from taskflow.cli.escaping import inert, one_line
+
+T = TypeVar("T")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+_STATE_STYLES = {
+    **dict.fromkeys(("completed", "healthy", "active", "ok"), "green"),
+    **dict.fromkeys(("failed", "error", "timeout", "lost"), "red"),
+    **dict.fromkeys(("pending", "paused", "warning"), "yellow"),
+    "running": "cyan",
+    "cancelled": "dim",
+}
+_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
+_UNWRAPPED = 1 << 20
+
+
+def console(stderr: bool = False) -> Console:
+    """Into a pipe nothing is wrapped or cut, so that `grep` finds whole lines."""
+    terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if terminal else _UNWRAPPED
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def show(answer: T, as_json: bool, render: Callable[[T], RenderableType]) -> None:
+    """Print the API's answer, as JSON or as `render` draws it."""
+    if as_json:
+        click.echo(inert(json.dumps(answer, ensure_ascii=False, indent=2)))
+    else:
+        draw(render(answer))
+
+
+def draw(picture: RenderableType) -> None:
+    if isinstance(picture, str | Text):
+        console().print(text(picture), soft_wrap=True)
+    else:
+        console().print(picture)
+
+
+def note(message: str) -> None:
+    """A remark for the person, kept out of what a pipe receives."""
+    console(stderr=True).print(text(message, "dim"), soft_wrap=True)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask on a terminal. A script is not asked."""
+    if not yes and sys.stdin.isatty():
+        click.confirm(one_line(question), abort=True, err=True)
+
+
+def text(value: Any, style: str = "") -> Text:
+    """A string as it is, nothing as a dash, and any other value as JSON."""
+    if isinstance(value, Text):
+        return value
+    if value is None:
+        return Text("-", "dim")
+    spelled = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return Text(inert(spelled), style)
+
+
+def brief(value: str | None, most: int = 80) -> Text:
+    """The start of a long text, on one line."""
+    if not value:
+        return text(None)
+    return Text(one_line(value if len(value) <= most else f"{value[: most - 1]}…"))
+
+
+def state(word: str, detail: str | None = None) -> Text:
+    """A status in its colour."""
+    return text(f"{word} ({detail})" if detail else word, _STATE_STYLES.get(word, ""))
+
+
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str = "None."
+) -> RenderableType:
+    """`empty` stands in for a table with no rows. A column headed `ID` is never cut."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        grid.add_column(text(heading), overflow="fold", no_wrap=heading == "ID")
+    for row in rows:
+        for column, cell in zip(grid.columns, row, strict=True):
+            if type(cell) is int:
+                column.justify = "right"
+        grid.add_row(*(text(f"{cell:,}" if type(cell) is int else cell) for cell in row))
+    return grid if grid.row_count else text(empty, "dim")
+
+
+def fields(values: Mapping[str, Any]) -> Table:
+    """Labels beside their values. Those that are None are left out."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in values.items():
+        if value is not None:
+            grid.add_row(text(label), text(value))
+    return grid
+
+
+def duration(seconds: float | None) -> str | None:
+    """Such as `12 ms`, `4.2 s` or `3h 20m`."""
+    if seconds is None:
+        return None
+    if seconds < 60:
+        return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+    parts = []
+    for unit, size in _UNITS:
+        count, seconds = divmod(seconds, size)
+        if count or parts:
+            parts.append(f"{count:.0f}{unit}")
+    return " ".join(parts[:2])
+
+
+def ago(time: str | None) -> str | None:
+    """An RFC 3339 time as `4m 10s ago` or `in 2h 0m`."""
+    if time is None:
+        return None
+    seconds = round((datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds())
+    if seconds == 0:
+        return "now"
+    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
+
+
+def moment(time: str | None) -> str | None:
+    """An RFC 3339 time on the local clock, and how far off it is."""
+    if time is None:
+        return None
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S %Z} ({ago(time)})"
