@@ -26,7 +26,7 @@ class CatalogEntry(Record):
     description: str = ""
     payload_schema: dict[str, Any] = Field(default={"type": "object"}, alias="schema")
     """JSON Schema of the payload."""
-    aliases: list[str] = []
+    aliases: list[str] = Field(default=[])
     queue: str = "default"
     priority: Priority = "medium"
     max_retries: int = 3
@@ -88,9 +88,8 @@ class Catalog:
         wanted = f"{task_type}.{payload[selector]}" if selector else task_type
         if entry := self.get(wanted):
             return entry.name, selector
-        if entry := self.get(task_type):
-            if selector is None or not self._actions(task_type):
-                return entry.name, None
+        if (entry := self.get(task_type)) and not (selector and self._actions(task_type)):
+            return entry.name, None
         raise UnknownTask(self._describe_unknown(wanted), "type")
 
     def _redundant_selector(self, name: str, payload: Mapping[str, Any]) -> str | None:

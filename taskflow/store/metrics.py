@@ -36,7 +36,7 @@ def overview() -> Op[Metrics]:
 
 
 def queues() -> Op[list[QueueMetrics]]:
-    """Every queue that has ready work, is paused, or is named by a live worker or a published task."""
+    """Every queue that has ready work, is paused, or is named by a live worker or a task."""
     rows, paused, known = yield Script("read_queues")
     alive = yield from workers.live()
     backlogs: dict[str, dict[str, Backlog]] = {name.decode(): {} for name in (*paused, *known)}

@@ -54,7 +54,7 @@ def result(task_id: str, fields: Fields) -> TaskResult:
 
 
 def stored_json(data: bytes) -> Any:
-    """Bytes that were damaged in the store are shown as text, so that the task can still be read."""
+    """Bytes damaged in the store are shown as text, so that the task can still be read."""
     try:
         return jsonio.decode(data)
     except InvalidInput:

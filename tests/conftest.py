@@ -1,0 +1,111 @@
+import os
+
+import pytest
+
+from taskflow.core.settings import Settings
+from taskflow.store import diagnosis, upkeep
+from taskflow.store.runners import Store
+from tests.support.servers import RedisServer
+from tests.support.simulation import SimulatedWorker
+from tests.support.stack import Stack
+
+_SETTING_PREFIXES = ("TASKFLOW_", "REDIS_", "WORKER_", "OPENAI_", "OTEL_")
+
+
+def pytest_configure():
+    # Nothing of the developer's own set-up may reach a test.
+    for name in list(os.environ):
+        if name.startswith(_SETTING_PREFIXES) and not name.startswith("TASKFLOW_TEST_"):
+            del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skips_in_ci((yield))
+
+
+def _no_skips_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Keeps the checkout's `.env` and local store out of reach."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server, monkeypatch, request):
+    """An empty Redis, also named by `REDIS_URL`. Afterwards, indexes and tasks must agree."""
+    redis_server.client.flushall()
+    monkeypatch.setenv("REDIS_URL", redis_server.url)
+    yield redis_server.url
+    if request.node.get_closest_marker("damages_store"):
+        return
+    for key in redis_server.client.scan_iter("taskflow:{*}:created", count=100_000):
+        store = Store(redis_server.url, key.decode().partition("{")[2].partition("}")[0], 60)
+        faults = store.run(diagnosis.verify())
+        store.close()
+        assert faults == []
+
+
+@pytest.fixture
+def raw(redis_url, redis_server):
+    """A plain redis-py client, for looking behind the store."""
+    return redis_server.client
+
+
+@pytest.fixture
+def settings(redis_url, monkeypatch):
+    # A busy test machine must not look like an outage.
+    monkeypatch.setenv("TASKFLOW_STORE_TIMEOUT", "30")
+    return Settings.load()
+
+
+@pytest.fixture
+def store(settings):
+    store = Store.from_settings(settings)
+    yield store
+    store.close()
+
+
+class Clock:
+    def __init__(self, store):
+        self._store = store
+
+    def advance(self, seconds):
+        self._store.run(upkeep.advance_clock(seconds))
+
+    def now(self):
+        return self._store.run(upkeep.ping())
+
+
+@pytest.fixture
+def clock(store):
+    return Clock(store)
+
+
+@pytest.fixture
+def worker(store):
+    return SimulatedWorker(store)
+
+
+@pytest.fixture
+def stack(settings, redis_url, tmp_path):
+    stack = Stack(redis_url, tmp_path)
+    yield stack
+    stack.close()

@@ -1,0 +1,83 @@
+"""Servers of the tests' own, on free loopback ports."""
+
+import os
+import socket
+import subprocess
+from functools import cache
+
+import pytest
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from taskflow.core.errors import ConfigError
+from taskflow.store import programs
+from tests.support.waiting import until
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def fetched(spec):
+    """The prefix of a conda-forge package. Skips the test if it cannot be had."""
+    try:
+        return programs.fetch(spec)
+    except ConfigError as error:
+        pytest.skip(str(error))
+
+
+@cache
+def redis_program():
+    """`TASKFLOW_TEST_SERVER` picks the server: a path, or `valkey` for the current Valkey."""
+    chosen = os.environ.get("TASKFLOW_TEST_SERVER")
+    if chosen == "valkey":
+        return fetched("valkey-server>=8") / "bin" / "valkey-server"
+    try:
+        return chosen or programs.find_server()
+    except ConfigError as error:
+        pytest.skip(str(error))
+
+
+class RedisServer:
+    """Options are the server's own, with `_` for `-`: `RedisServer(path, appendonly="yes")`."""
+
+    def __init__(self, folder, **options):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.client = redis.Redis("127.0.0.1", self.port, protocol=2, retry=Retry(NoBackoff(), 0))
+        self.options = {"save": "", **options}
+        self.process = None
+
+    def start(self):
+        command = [redis_program(), "--bind", "127.0.0.1", "--port", str(self.port)]
+        for name, value in self.options.items():
+            command += [f"--{name.replace('_', '-')}", str(value)]
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+        until(self._answers, "Redis to start")
+        return self
+
+    def kill(self):
+        self.client.close()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "server.log").read_text()
+        try:
+            # The port could have gone to some other server since it was found free.
+            return self.client.info("server")["process_id"] == self.process.pid
+        except redis.ConnectionError:
+            return False
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
