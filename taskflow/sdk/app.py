@@ -1,0 +1,144 @@
+"""The object that users define tasks on and submit them through."""
+
+import inspect
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar, ParamSpec, Protocol, TypeVar, Unpack, overload
+from weakref import WeakKeyDictionary
+
+from taskflow.core.errors import ConfigError
+from taskflow.sdk.definition import AroundHook, Definition
+from taskflow.sdk.functions import TaskFunction
+from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.link import Link
+from taskflow.sdk.options import SubmitOptions, TaskOptions, as_fields
+from taskflow.sdk.remote import KnownTasks, by_name
+from taskflow.sdk.sending import idempotency
+from taskflow.store import submissions
+from taskflow.store.calls import Op
+
+P = ParamSpec("P")
+V = TypeVar("V")
+Hook = TypeVar("Hook", bound=Callable[[], Any])
+Around = TypeVar("Around", bound=Callable[..., Iterator[Any]])
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, function: Callable[P, Coroutine[Any, Any, V]], /
+    ) -> TaskFunction[P, Coroutine[Any, Any, V], V]: ...
+    @overload
+    def __call__(self, function: Callable[P, V], /) -> TaskFunction[P, V, V]: ...
+
+
+class Taskflow:
+    """Safe across threads, event loops and `fork`. It connects on first use.
+
+    `url` and `tenant` default to the settings `REDIS_URL` and `TASKFLOW_TENANT`.
+    """
+
+    # Every app of this process, oldest first, for a worker to find those that a module creates.
+    instances: ClassVar["WeakKeyDictionary[Taskflow, None]"] = WeakKeyDictionary()
+
+    def __init__(self, url: str | None = None, *, tenant: str | None = None) -> None:
+        self.url = url
+        self.tenant = tenant
+        self.link = Link(url, tenant)
+        self.definitions: dict[str, Definition] = {}
+        self.startup_hooks: list[Callable[[], Any]] = []
+        self.shutdown_hooks: list[Callable[[], Any]] = []
+        self._around: list[AroundHook] = []
+        self.known_tasks = KnownTasks(self.definitions)
+        self.instances[self] = None
+
+    @property
+    def is_empty(self) -> bool:
+        """True of an app that only submits, and so gives a worker nothing to run."""
+        return not (self.definitions or self.startup_hooks or self.shutdown_hooks)
+
+    @overload
+    def task(  # type: ignore[overload-overlap]
+        self, function: Callable[P, Coroutine[Any, Any, V]], /, **options: Unpack[TaskOptions]
+    ) -> TaskFunction[P, Coroutine[Any, Any, V], V]: ...
+    @overload
+    def task(
+        self, function: Callable[P, V], /, **options: Unpack[TaskOptions]
+    ) -> TaskFunction[P, V, V]: ...
+    @overload
+    def task(self, /, **options: Unpack[TaskOptions]) -> _Decorator: ...
+
+    def task(self, function: Any = None, /, **options: Unpack[TaskOptions]) -> Any:
+        """Make a function a task. Its signature and docstring become its catalogue entry."""
+        if function is None:
+            return lambda function: self.task(function, **options)
+        if not callable(function):
+            raise ConfigError(f"@app.task takes options by keyword, such as name={function!r}")
+        if isinstance(function, TaskFunction):
+            function = function.definition.function
+        definition = Definition(function, options, self._around)
+        holder = self.definitions.setdefault(definition.name, definition)
+        definition.refuse_twin(holder, definition.name)
+        return TaskFunction(self, definition)
+
+    def on_startup(self, hook: Hook) -> Hook:
+        """Call `hook` once in each pool process, before its first task. It may be async."""
+        self.startup_hooks.append(hook)
+        return hook
+
+    def on_shutdown(self, hook: Hook) -> Hook:
+        """Call `hook` once in each pool process, after its last task. It may be async."""
+        self.shutdown_hooks.append(hook)
+        return hook
+
+    def around_task(self, hook: Around) -> Around:
+        """Wrap each attempt of this app's tasks in a generator that yields once.
+
+        It runs on the handler's thread, sees the handler's exception at its `yield`, and is given
+        the running task if it takes an argument. The first one registered is outermost.
+        """
+        if not inspect.isgeneratorfunction(hook):
+            raise ConfigError("an around_task hook is a plain generator: a def with one yield")
+        manager = contextmanager(hook)
+        takes_task = bool(inspect.signature(hook).parameters)
+        self._around.append(manager if takes_task else lambda task: manager())
+        return hook
+
+    def submit(
+        self,
+        name: str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        allow_unknown: bool = False,
+        **options: Unpack[SubmitOptions],
+    ) -> TaskHandle[Any]:
+        """Submit any task of the catalogue by name, or with `allow_unknown` one yet to come."""
+        return self.link.run(self._submit(name, payload, allow_unknown, options))
+
+    async def asubmit(
+        self,
+        name: str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        allow_unknown: bool = False,
+        **options: Unpack[SubmitOptions],
+    ) -> TaskHandle[Any]:
+        return await self.link.arun(self._submit(name, payload, allow_unknown, options))
+
+    def handle(self, task_id: str) -> TaskHandle[Any]:
+        """The handle of an earlier submission. Its result is plain JSON."""
+        return TaskHandle(self.link, task_id)
+
+    def close(self) -> None:
+        """Drop idle connections. The app stays usable."""
+        self.link.close()
+
+    def _submit(
+        self, name: str, payload: Any, allow_unknown: bool, options: Mapping[str, Any]
+    ) -> Op[TaskHandle[Any]]:
+        fields = as_fields(options, SubmitOptions.__optional_keys__)
+        key = fields.pop("idempotency_key", None)
+        submission = by_name(name, payload, fields)
+        tasks = [(yield from self.known_tasks.prepare(submission, allow_unknown))]
+        accepted = yield from submissions.submit(tasks, idempotency(key, tasks), self.link.fence())
+        return self.handle(accepted.task_ids[0])

@@ -1,0 +1,125 @@
+"""A decorated function, and submitting it."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
+
+from taskflow.core import jsonio
+from taskflow.core.catalog import Match
+from taskflow.core.errors import InvalidInput
+from taskflow.core.names import new_id
+from taskflow.core.submission import NewTask, Options, fill_key, task_fields
+from taskflow.sdk.definition import Definition
+from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.options import SubmitOptions, as_fields
+from taskflow.sdk.sending import idempotency
+from taskflow.store import submissions
+from taskflow.store.calls import Op
+
+if TYPE_CHECKING:
+    from taskflow.sdk.app import Taskflow
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+V = TypeVar("V", covariant=True)
+
+
+class Submitter(Generic[P, V]):
+    """A task with options for its submissions. It never changes, so keep and reuse it freely."""
+
+    def __init__(self, app: "Taskflow", definition: Definition, chosen: Mapping[str, Any]) -> None:
+        self.app = app
+        self.definition = definition
+        self._chosen = chosen
+        options = dict(chosen)
+        self._idempotency_key = options.pop("idempotency_key", None)
+        self._options = Options.parse(options)
+        self._upstream = {parent: parent for parent in self._options.depends_on}
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    def options(self, **options: Unpack[SubmitOptions]) -> "Submitter[P, V]":
+        """The same task, to be submitted with these options."""
+        chosen = {**self._chosen, **as_fields(options, SubmitOptions.__optional_keys__)}
+        return Submitter(self.app, self.definition, chosen)
+
+    def submit(self, /, *args: P.args, **kwargs: P.kwargs) -> TaskHandle[V]:
+        """Store the task for a worker to run. Raises `InvalidInput` or `StoreUnavailable`."""
+        return self.app.link.run(self._send([self.new_task(args, kwargs)]))[0]
+
+    async def asubmit(self, /, *args: P.args, **kwargs: P.kwargs) -> TaskHandle[V]:
+        return (await self.app.link.arun(self._send([self.new_task(args, kwargs)])))[0]
+
+    def submit_many(self, payloads: Iterable[Mapping[str, Any]]) -> list[TaskHandle[V]]:
+        """One task for each mapping of arguments, in order: all of them are stored, or none."""
+        return self.app.link.run(self._send(self._new_tasks(payloads)))
+
+    async def asubmit_many(self, payloads: Iterable[Mapping[str, Any]]) -> list[TaskHandle[V]]:
+        return await self.app.link.arun(self._send(self._new_tasks(payloads)))
+
+    def new_task(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NewTask:
+        """A checked task for one call, not yet stored."""
+        if args:
+            kwargs = self.definition.signature.name_arguments(args, kwargs)
+        return self._new_task(kwargs)
+
+    def _new_task(self, arguments: Mapping[str, Any]) -> NewTask:
+        payload = self.definition.encode(arguments)
+        entry, fields = self.definition.entry, self._fields
+        if entry.key and not self._options.key:
+            fields = {**fields, "key": fill_key(entry, jsonio.decode(payload))}
+        return NewTask(self._options.task_id or new_id("task"), payload, fields, self._upstream)
+
+    def _new_tasks(self, payloads: Iterable[Mapping[str, Any]]) -> list[NewTask]:
+        for option in ("task_id", "unique_key"):
+            if option in self._chosen:
+                raise InvalidInput("stands for one task, so submit_many cannot take it", option)
+        tasks = []
+        for place, arguments in enumerate(payloads):
+            try:
+                tasks.append(self._new_task(arguments))
+            except InvalidInput as error:
+                raise error.within(place) from None
+        return tasks
+
+    def _send(self, tasks: list[NewTask]) -> Op[list[TaskHandle[V]]]:
+        if not tasks:
+            return []
+        link, function = self.app.link, self.definition.function
+        once = idempotency(self._idempotency_key, tasks)
+        accepted = yield from submissions.submit(tasks, once, link.fence())
+        return [TaskHandle(link, task_id, function) for task_id in accepted.task_ids]
+
+    @functools.cached_property
+    def _fields(self) -> Mapping[str, str]:
+        return task_fields(Match(self.definition.entry), self._options)
+
+
+class TaskFunction(Submitter[P, V], Generic[P, R, V]):
+    """Calling it runs the plain function here, and gives `R`. Its handles give `V`.
+
+    The two differ for an async function, where `R` is the coroutine.
+    """
+
+    __qualname__: str
+
+    def __init__(self, app: "Taskflow", definition: Definition) -> None:
+        functools.update_wrapper(self, definition.function, updated=())
+        super().__init__(app, definition, {})
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        result: R = self.definition.function(*args, **kwargs)
+        return result
+
+    def handle(self, task_id: str) -> TaskHandle[V]:
+        """The handle of an earlier submission, whose result is rebuilt as this task's."""
+        return TaskHandle(self.app.link, task_id, self.definition.function)
+
+    def __reduce__(self) -> str:
+        """Pickles by name, as the plain function would."""
+        return self.__qualname__
+
+    def __repr__(self) -> str:
+        return f"<task {self.name}>"

@@ -1,0 +1,76 @@
+"""A submitted task, as its submitter holds it."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
+
+import pydantic_core
+
+from taskflow.core.errors import TaskCancelled, TaskFailed
+from taskflow.core.models import ErrorInfo, LogLine, Task, TaskResult
+from taskflow.sdk.link import Link
+from taskflow.sdk.signature import rebuild_result
+from taskflow.store import tasks
+
+V = TypeVar("V", covariant=True)
+
+
+class TaskHandle(Generic[V]):
+    """Each call raises `NotFound` once the task has been deleted or pruned."""
+
+    __slots__ = ("_function", "_link", "id")
+
+    def __init__(
+        self, link: Link, task_id: str, function: Callable[..., Any] | None = None
+    ) -> None:
+        self.id = task_id
+        self._link = link
+        self._function = function
+
+    def get(self) -> Task:
+        """The task's present state, with its progress and attempts."""
+        return self._link.run(tasks.get(self.id))
+
+    async def aget(self) -> Task:
+        return await self._link.arun(tasks.get(self.id))
+
+    def result(self, timeout: float | None = None) -> V:
+        """Wait for the task to end. Raises `TaskFailed`, `TaskCancelled` or `TimeoutError`."""
+        return self._value(self._link.outcome(self.id, timeout))
+
+    async def aresult(self, timeout: float | None = None) -> V:
+        return self._value(await self._link.aoutcome(self.id, timeout))
+
+    def cancel(self) -> None:
+        """Raises `WrongState` if the task has completed or failed."""
+        self._link.run(tasks.cancel(self.id))
+
+    async def acancel(self) -> None:
+        await self._link.arun(tasks.cancel(self.id))
+
+    def logs(self) -> list[LogLine]:
+        """The latest 1,000 lines, oldest first."""
+        return self._link.run(tasks.logs(self.id))
+
+    def delete(self) -> None:
+        """Raises `WrongState` while the task runs."""
+        self._link.run(tasks.delete(self.id))
+
+    def _value(self, outcome: TaskResult) -> V:
+        if outcome.status == "failed":
+            raise TaskFailed(self.id, outcome.error or ErrorInfo(type="Unknown", message=""))
+        if outcome.status == "cancelled":
+            raise TaskCancelled(self.id)
+        if outcome.status != "completed":
+            raise TimeoutError(f"{self.id} is still {outcome.status}")
+        if self._function is None:
+            return cast(V, outcome.result)
+        return cast(V, rebuild_result(self._function, pydantic_core.to_json(outcome.result)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TaskHandle) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"<TaskHandle {self.id}>"

@@ -1,0 +1,82 @@
+"""An app's way to its store, from any thread, event loop or handler."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator
+from typing import TypeVar
+
+from taskflow.core.models import TaskResult
+from taskflow.core.settings import Settings
+from taskflow.sdk.context import RunningTask, running_task
+from taskflow.sdk.watcher import Watcher
+from taskflow.store import AsyncStore, Store, tasks
+from taskflow.store.calls import Op
+from taskflow.store.claims import Claim
+
+T = TypeVar("T")
+
+_Place = tuple[int, asyncio.AbstractEventLoop, str, str]
+
+
+class Link:
+    """Reads the settings and connects on first use."""
+
+    def __init__(self, url: str | None, tenant: str | None) -> None:
+        self._url = url
+        self._tenant = tenant
+        self._own_store: Store | None = None
+        self._watchers: dict[_Place, tuple[Watcher, AsyncGenerator[None, None]]] = {}
+
+    def run(self, op: Op[T]) -> T:
+        return self._store().run(op)
+
+    async def arun(self, op: Op[T]) -> T:
+        return await (await self._watcher()).store.run(op)
+
+    def outcome(self, task_id: str, seconds: float | None) -> TaskResult:
+        """How a task ended, or its state after `seconds`."""
+        return self.run(tasks.await_result(task_id, seconds))
+
+    async def aoutcome(self, task_id: str, seconds: float | None) -> TaskResult:
+        return await (await self._watcher()).outcome(task_id, seconds)
+
+    def fence(self) -> Claim | None:
+        """The attempt on whose behalf the caller submits. Once revoked, it may submit no more."""
+        task = self._task_here()
+        return task.claim if task else None
+
+    def close(self) -> None:
+        if self._own_store:
+            self._own_store.close()
+
+    def _task_here(self) -> RunningTask | None:
+        """The caller's attempt, unless this app names another store or tenant than its worker's."""
+        task = running_task()
+        if task and self._url in (None, task.store.url):
+            return task if self._tenant in (None, task.store.tenant) else None
+        return None
+
+    def _store(self) -> Store:
+        if task := self._task_here():
+            return task.store
+        if self._own_store is None:
+            self._own_store = Store.from_settings(Settings.load(), self._url, self._tenant)
+        return self._own_store
+
+    async def _watcher(self) -> Watcher:
+        store = self._store()
+        place = (os.getpid(), asyncio.get_running_loop(), store.url, store.tenant)
+        if place not in self._watchers:
+            watcher = Watcher(AsyncStore.from_settings(Settings.load(), store.url, store.tenant))
+            lifetime = self._until_loop_ends(place, watcher)
+            self._watchers[place] = watcher, lifetime
+            await anext(lifetime)
+        return self._watchers[place][0]
+
+    async def _until_loop_ends(self, place: _Place, watcher: Watcher) -> AsyncGenerator[None, None]:
+        """A loop closes its async generators as it ends, so callers have nothing to close."""
+        try:
+            yield
+        finally:
+            self._watchers.pop(place, None)
+            await watcher.store.close()

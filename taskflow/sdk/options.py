@@ -1,0 +1,76 @@
+"""The keyword options of the decorator and of a submission."""
+
+import difflib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Literal, TypedDict
+
+from taskflow.core.errors import InvalidInput
+from taskflow.core.models import Backoff, Priority
+from taskflow.core.schedules import CatchUp, Overlap
+from taskflow.sdk.handles import TaskHandle
+
+Duration = float | timedelta
+
+
+class _CommonOptions(TypedDict, total=False):
+    queue: str
+    priority: Priority
+    max_retries: int
+    timeout: Duration
+    backoff: Backoff | Mapping[str, float]
+    key: str
+
+
+class TaskOptions(_CommonOptions, total=False):
+    """What `@app.task` takes. Here `key` is a template, such as `{user_id}`."""
+
+    name: str
+    aliases: Sequence[str]
+    isolation: Literal["thread", "process"]
+    concurrency: int
+    rate: str
+    limit: str
+    cron: str
+    every: Duration
+    timezone: str
+    overlap: Overlap
+    catch_up: CatchUp
+
+
+class SubmitOptions(_CommonOptions, total=False):
+    """What `options` and `app.submit` take."""
+
+    delay: Duration
+    run_at: datetime
+    depends_on: Iterable[str | TaskHandle[Any]]
+    run_if: Literal["success", "always"]
+    unique_key: str
+    unique_while: Literal["unfinished", "pending"]
+    task_id: str
+    meta: Mapping[str, str]
+    callback_url: str
+    idempotency_key: str
+
+
+def as_fields(options: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """Options as a request's fields. None counts as left out, and a misspelling is refused."""
+    fields = {}
+    for name, value in options.items():
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, 1)
+            hint = f"; did you mean {nearest[0]}?" if nearest else ""
+            raise InvalidInput(f"is not an option{hint}", name)
+        if value is not None:
+            fields[name] = _task_ids(value) if name == "depends_on" else as_seconds(value)
+    return fields
+
+
+def as_seconds(value: Any) -> Any:
+    return value.total_seconds() if isinstance(value, timedelta) else value
+
+
+def _task_ids(dependencies: Any) -> list[str]:
+    if isinstance(dependencies, str) or not isinstance(dependencies, Iterable):
+        raise InvalidInput("must be a list of handles or task ids", "depends_on")
+    return [each.id if isinstance(each, TaskHandle) else each for each in dependencies]
