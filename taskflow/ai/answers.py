@@ -1,0 +1,140 @@
+"""What the AI layer is asked, and what it answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from taskflow.core.ai_usage import Usage
+from taskflow.core.models import Priority, Record
+from taskflow.core.submission import Request
+
+MAX_PROMPT_CHARS = 4000
+
+Source = Literal["model", "rules"]
+Category = Literal[
+    "timeout",
+    "network",
+    "rate_limit",
+    "auth",
+    "validation",
+    "not_found",
+    "resource",
+    "dependency",
+    "bug",
+    "unknown",
+]
+Confidence = Annotated[float, Field(ge=0, le=1)]
+
+
+class Prompt(Request):
+    prompt: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_CHARS)
+    ]
+    """One task, in plain English."""
+    dry_run: bool = Field(default=False, strict=True)
+    """Say how the prompt was read, and queue nothing."""
+
+
+class ParsedTask(Record):
+    name: str
+    """The task's name in the catalogue."""
+    task_type: str
+    """With `payload`, what `POST /tasks` takes: `cpu.primes` is `cpu` with the action `primes`."""
+    priority: Priority
+    payload: dict[str, Any]
+    delay: float
+    """Seconds before the task may start."""
+    max_retries: int
+    confidence: Confidence
+    reasoning: str
+
+
+class Interpretation(Record):
+    task_id: str | None
+    """Null for a dry run."""
+    parsed_task: ParsedTask
+    source: Source
+
+
+class FailureAnalysis(Record):
+    root_cause: str
+    category: Category
+    confidence: Confidence
+    recommendation: str
+    prevention_strategy: str
+
+
+class RetryRecommendation(Record):
+    should_retry: bool
+    """Whether a retry can help with nothing else changed."""
+    suggested_delay: float
+    """Seconds to wait first."""
+    reasoning: str
+
+
+class Optimization(Record):
+    recommendations: list[str]
+    estimated_improvement: str | None
+    """Worked out from measured figures, never by a model. Null when there are none."""
+    risk_notes: str | None
+
+
+class Insights(Record):
+    task_id: str
+    """For a group, its latest task."""
+    group: str | None
+    failure_analysis: FailureAnalysis | None
+    """Null for a task that never failed."""
+    retry_recommendation: RetryRecommendation
+    optimization: Optimization
+    evidence: list[str]
+    """The measured facts that the advice rests on."""
+    source: Source
+
+
+class Finding(Record):
+    name: str
+    """Of the task."""
+    message: str
+    """What was measured."""
+    recommendation: str
+    figures: dict[str, float]
+    """The numbers in `message`, by name. Shares are from 0 to 1."""
+
+
+class Risk(Finding):
+    kind: Literal["failure_rate", "timeout_drift"]
+    severity: Literal["warning", "critical"]
+
+
+class Opportunity(Finding):
+    kind: Literal["batching", "chunking", "caching"]
+
+
+class Forecast(Record):
+    risks: list[Risk]
+    optimizations: list[Opportunity]
+
+
+class ModelStatus(Usage):
+    model: str
+    """Its use since the store was created is in the other fields."""
+    resting_for: float | None
+    """Seconds for which this API process leaves the model alone, after a fault."""
+    last_fault: str | None
+
+
+class AIMetrics(Usage):
+    """Model calls since the store was created."""
+
+    enabled: bool
+    """False when no model is set, and rules answer everything."""
+    today: Usage
+    """Since midnight UTC."""
+    daily_budget_usd: float | None
+    daily_token_budget: int | None
+    budget_spent: bool
+    answers: dict[Source, int]
+    """Prompts read and failures explained, by who spoke."""
+    injections_refused: int
+    models: list[ModelStatus]
