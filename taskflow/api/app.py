@@ -1,0 +1,94 @@
+"""Puts the service together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from taskflow.api import errors, pages, routing
+from taskflow.api.routers import (
+    catalog,
+    dlq,
+    events,
+    health,
+    limits,
+    metrics,
+    queues,
+    submissions,
+    tasks,
+    workflows,
+)
+from taskflow.api.tenants import Tenant, Tenants
+from taskflow.core import tracing
+from taskflow.core.errors import TaskflowError
+from taskflow.core.settings import Settings
+from taskflow.store import diagnosis
+
+log = logging.getLogger(__name__)
+
+# Tried in order. Submissions are the hot path, and `tasks` comes after every router that has a
+# fixed word where it has `/tasks/{task_id}`.
+ROUTERS = (
+    submissions.router,
+    dlq.router,
+    tasks.router,
+    workflows.router,
+    catalog.router,
+    queues.router,
+    limits.router,
+    metrics.router,
+    events.router,
+)
+# These show no tenant's data, and so do not depend on `current_tenant`.
+PUBLIC_ROUTERS = (health.router, pages.router)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """Connects to nothing until it is started."""
+    app = FastAPIOffline(
+        title="Taskflow",
+        summary="A distributed task queue that never loses a task and shows why things fail.",
+        version=version("taskflow-queue"),
+        lifespan=_lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"operation_spans": False},
+        redoc_url=None,
+        static_url="/docs/assets",
+        # Otherwise the page shows a badge that it fetches from swagger.io.
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.tenants = Tenants(settings or Settings.load())
+    errors.install(app)
+    for router in ROUTERS:
+        app.include_router(router, responses=errors.refusals(413, 422, 503))
+    for router in PUBLIC_ROUTERS:
+        app.include_router(router)
+    routing.build_validators(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    tenants: Tenants = app.state.tenants
+    tracing.start("taskflow-api")
+    # On the side, so that the API starts at once and answers 503 while the store is away.
+    checkup = asyncio.create_task(_log_warnings(tenants[tenants.settings.tenant]))
+    try:
+        yield
+    finally:
+        checkup.cancel()
+        await asyncio.wait([checkup])
+        await tenants.close()
+
+
+async def _log_warnings(tenant: Tenant) -> None:
+    try:
+        warnings = await tenant.store.run(diagnosis.warnings())
+    except TaskflowError as error:
+        warnings = [str(error)]
+    for warning in warnings:
+        log.warning("%s", warning)

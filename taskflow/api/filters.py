@@ -1,0 +1,52 @@
+"""The query parameters of task lists."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from taskflow.core.bounds import MAX_PAGE_ITEMS
+from taskflow.core.models import Status, TaskPage
+from taskflow.core.names import ShortName, TaskName
+from taskflow.core.submission import AnyCasePriority, Moment, Request
+from taskflow.store import listing
+from taskflow.store.calls import Op
+
+_MetaPair = Annotated[str, StringConstraints(pattern=r"^[^:]+:", max_length=321)]
+
+
+class DeadLetterQuery(Request):
+    """A misspelt filter is refused, since ignoring it would list the wrong tasks."""
+
+    type: TaskName | None = None
+    """A name, a type as sent, or the part of a name before its dot."""
+    queue: ShortName | None = None
+    priority: AnyCasePriority | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    meta: list[_MetaPair] = Field(default=[], max_length=16)
+    """`key:value`. Repeat it to ask for several at once."""
+    q: str | None = Field(default=None, max_length=256)
+    """Text in the id, name, payload or error. `scanned` says how far a page looked."""
+    group: str | None = Field(default=None, max_length=200)
+    """Only the dead letters of this failure group."""
+    limit: int = Field(default=50, ge=1, le=MAX_PAGE_ITEMS)
+    cursor: str | None = None
+    """The `next_cursor` of the page before."""
+
+    def find(self, status: Status | None) -> Op[TaskPage]:
+        wanted = listing.Filter(
+            status=status,
+            type=self.type,
+            queue=self.queue,
+            priority=self.priority,
+            since=self.since,
+            until=self.until,
+            meta=dict(pair.split(":", 1) for pair in self.meta),
+            text=self.q or None,
+            group=self.group or None,
+        )
+        return listing.find(wanted, self.limit, self.cursor)
+
+
+class TaskQuery(DeadLetterQuery):
+    status: Status | None = None

@@ -1,0 +1,54 @@
+"""Serves the built dashboard: one page for every address of its own, and its assets."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.staticfiles import StaticFiles
+
+BUILT = Path(__file__).parent / "dashboard"
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+_NOT_BUILT = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark">
+<title>Taskflow</title>
+<h1>Taskflow is running, but its dashboard is not built</h1>
+<p>Building it needs Node 20 or newer. In a checkout, run this and reload the page:</p>
+<pre>cd frontend &amp;&amp; npm ci &amp;&amp; npm run build</pre>
+<p>If you installed Taskflow from source, install Node and then install Taskflow again.</p>
+<p>The API works without it: see <a href="/docs">its documentation</a>.</p>
+</html>
+"""
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+@router.api_route("/session", methods=["GET", "HEAD"])
+@router.api_route("/ui", methods=["GET", "HEAD"])
+@router.api_route("/ui/{page:path}", methods=["GET", "HEAD"])
+def dashboard_page() -> HTMLResponse:
+    index = BUILT / "index.html"
+    page = index.read_bytes() if index.exists() else _NOT_BUILT
+    return HTMLResponse(page, headers=_HEADERS | {"Cache-Control": "no-cache"})
+
+
+@router.api_route("/assets/{path:path}", methods=["GET", "HEAD"])
+async def dashboard_asset(path: str, request: Request) -> Response:
+    files = StaticFiles(directory=BUILT / "assets", check_dir=False)
+    response = await files.get_response(path, request.scope)
+    # An asset's name holds a hash of its content.
+    response.headers.update(_HEADERS | {"Cache-Control": "public, max-age=31536000, immutable"})
+    return response

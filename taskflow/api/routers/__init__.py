@@ -1,0 +1,1 @@
+"""A router per resource. `taskflow.api.app` lists them."""

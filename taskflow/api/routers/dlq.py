@@ -1,0 +1,133 @@
+"""The dead-letter queue, and its failure groups."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.errors import refusals
+from taskflow.api.filters import DeadLetterQuery
+from taskflow.api.parameters import Cursor, GroupPath, IfMatch, PageLimit, TaskIdPath
+from taskflow.api.routers.tasks import get_task
+from taskflow.api.routing import new_router
+from taskflow.api.tenants import Tenant
+from taskflow.core import jsonio
+from taskflow.core.catalog import Catalog
+from taskflow.core.errors import InvalidInput, NotFound, UnknownTask
+from taskflow.core.masking import MASK, restore_credentials
+from taskflow.core.models import FailureGroup, Page, Record, Task, TaskPage
+from taskflow.core.submission import Request, Seconds
+from taskflow.store import dlq, tasks
+
+router = new_router("dead letters")
+
+
+class Replay(Request):
+    delay: Seconds = 0
+
+
+class Retry(Replay):
+    payload: dict[str, Any] | None = None
+    """Replaces the payload. Credentials that are left masked keep their stored values."""
+
+
+class Retried(Record):
+    retried: int
+
+
+class Deleted(Record):
+    deleted: int
+
+
+@router.get("/tasks/dead")
+async def list_dead_letters(
+    query: Annotated[DeadLetterQuery, Query()], tenant: CurrentTenant
+) -> TaskPage:
+    """The latest failure comes first."""
+    return await tenant.store.run(query.find("failed"))
+
+
+@router.delete("/dlq")
+async def clear_dead_letters(tenant: CurrentTenant) -> Deleted:
+    return Deleted(deleted=await tenant.store.run(dlq.clear()))
+
+
+@router.post("/dlq/retry")
+async def retry_dead_letters(tenant: CurrentTenant, replay: Replay | None = None) -> Retried:
+    """Retry every dead letter, except those whose `unique_key` another task now holds."""
+    delay = replay.delay if replay else 0
+    return Retried(retried=await tenant.store.run(dlq.retry_all(delay=delay)))
+
+
+@router.get("/dlq/groups")
+async def list_groups(
+    tenant: CurrentTenant, limit: PageLimit = 50, cursor: Cursor = None
+) -> Page[FailureGroup]:
+    """The group with the latest failure comes first."""
+    return await tenant.store.run(dlq.groups(limit, cursor))
+
+
+@router.get("/dlq/groups/{group}", responses=refusals(404))
+async def get_group(group: GroupPath, tenant: CurrentTenant) -> FailureGroup:
+    return await tenant.store.run(dlq.group(group))
+
+
+@router.post("/dlq/groups/{group}/retry", responses=refusals(404))
+async def retry_group(
+    group: GroupPath, tenant: CurrentTenant, replay: Replay | None = None
+) -> Retried:
+    delay = replay.delay if replay else 0
+    return Retried(retried=await tenant.store.run(dlq.retry_all(group, delay)))
+
+
+@router.delete("/dlq/groups/{group}", responses=refusals(404))
+async def delete_group(group: GroupPath, tenant: CurrentTenant) -> Deleted:
+    return Deleted(deleted=await tenant.store.run(dlq.clear(group)))
+
+
+@router.get("/dlq/{task_id}", responses=refusals(404))
+async def get_dead_letter(task_id: TaskIdPath, response: Response, tenant: CurrentTenant) -> Task:
+    task = await get_task(task_id, response, tenant)
+    if task.status != "failed":
+        raise NotFound(f"{task_id} is {task.status}, and not in the dead-letter queue")
+    return task
+
+
+@router.post("/dlq/{task_id}/retry", responses=refusals(404, 409, 412))
+async def retry_dead_letter(
+    task_id: TaskIdPath,
+    version: IfMatch,
+    response: Response,
+    tenant: CurrentTenant,
+    retry: Retry | None = None,
+) -> Task:
+    """Queue it again with its id, its attempts so far and fresh retries."""
+    retry = retry or Retry()
+    payload = None if retry.payload is None else await _edited(tenant, task_id, retry.payload)
+    await tenant.store.run(dlq.retry(task_id, retry.delay, payload, version))
+    return await get_task(task_id, response, tenant)
+
+
+async def _edited(tenant: Tenant, task_id: str, edit: dict[str, Any]) -> bytes:
+    """The payload to store, given an edit of the masked one that the caller was shown."""
+    task = await tenant.store.run(tasks.get(task_id))
+    original = await tenant.store.run(tasks.unmasked_payload(task_id))
+    payload = restore_credentials(edit, original)
+    encoded = jsonio.encode(payload, "payload")
+    if encoded.count(MASK.encode()) > str(original).count(MASK):
+        raise InvalidInput(f"{MASK} was moved or changed; type the credential again", "payload")
+
+    def check(catalog: Catalog) -> None:
+        try:
+            match = catalog.match(task.type, payload)
+        except UnknownTask:
+            if catalog.get(task.name):
+                raise
+            return
+        # The store keeps which task runs, and which field of the payload named it.
+        if match.entry.name != task.name or (match.selector and match.selector not in original):
+            reason = f"a retry runs {task.name} again; submit a new task to change the action"
+            raise InvalidInput(reason, "payload")
+
+    await tenant.catalog.apply(check)
+    return encoded

@@ -1,0 +1,66 @@
+"""Probes. They need no key, so they show nothing of any task."""
+
+import time
+from datetime import datetime
+from typing import Literal
+
+from fastapi import Request
+from fastapi.responses import JSONResponse
+
+from taskflow.api.errors import RETRY_LATER
+from taskflow.api.routing import new_router
+from taskflow.api.tenants import Tenants
+from taskflow.core.errors import TaskflowError
+from taskflow.core.models import Record
+from taskflow.store import metrics, upkeep
+
+router = new_router("health")
+
+
+class Health(Record):
+    status: Literal["healthy"] = "healthy"
+    version: str
+    time: datetime
+    """By the store's clock."""
+    store_latency_ms: float
+    workers: int
+    """Live pool processes. With none, tasks are taken and wait."""
+
+
+class Unhealthy(Record):
+    status: Literal["unhealthy"] = "unhealthy"
+    detail: str
+
+
+class Alive(Record):
+    status: Literal["alive"] = "alive"
+
+
+@router.get(
+    "/health",
+    response_model=Health,
+    responses={503: {"model": Unhealthy, "description": "The store does not take writes"}},
+)
+async def get_health(request: Request) -> Health | JSONResponse:
+    """Whether this process can serve: for readiness probes and load balancers."""
+    tenants: Tenants = request.app.state.tenants
+    store = tenants[tenants.settings.tenant].store
+    try:
+        asked_at = time.monotonic()
+        now = await store.run(upkeep.ping())
+        latency = time.monotonic() - asked_at
+        overview = await store.run(metrics.overview())
+    except TaskflowError as error:
+        return JSONResponse(Unhealthy(detail=str(error)).model_dump(), 503, RETRY_LATER)
+    return Health(
+        version=request.app.version,
+        time=now,
+        store_latency_ms=round(latency * 1000, 2),
+        workers=overview.workers,
+    )
+
+
+@router.get("/health/live")
+async def get_liveness() -> Alive:
+    """Answers without the store, since a restart would not bring the store back."""
+    return Alive()

@@ -1,0 +1,95 @@
+"""Counts, depths, workers and time series."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import Query
+
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.routing import new_router
+from taskflow.core.metrics import Metrics, QueueMetrics, Stats, Worker, quantile
+from taskflow.core.models import Page, Record
+from taskflow.core.names import TaskName
+from taskflow.store import metrics, workers
+
+router = new_router("metrics")
+
+_KEPT_PERIODS = {"minute": 24 * 60, "hour": 7 * 24}
+_IDLE = Stats(run_buckets=[], wait_buckets=[])
+
+
+class Point(Record):
+    """One period. Durations are seconds, and null if no attempt ended; quantiles are estimates."""
+
+    start: datetime
+    submitted: int
+    """Counted for all names together only."""
+    completed: int
+    errors: int
+    """Attempts that raised or timed out, whether retried or not."""
+    timeouts: int
+    failed: int
+    """Tasks that were dead-lettered."""
+    run_mean: float | None = None
+    run_p50: float | None = None
+    run_p95: float | None = None
+    wait_mean: float | None = None
+    wait_p50: float | None = None
+    wait_p95: float | None = None
+
+
+class PlainStatus(Record):
+    pending: int
+    processing: int
+    dead: int
+
+
+@router.get("/metrics")
+async def get_metrics(tenant: CurrentTenant) -> Metrics:
+    return await tenant.store.run(metrics.overview())
+
+
+@router.get("/metrics/queues")
+async def list_queues(tenant: CurrentTenant) -> Page[QueueMetrics]:
+    """The depth and oldest age of ready work, for each queue and priority."""
+    return Page[QueueMetrics](items=await tenant.store.run(metrics.queues()), next_cursor=None)
+
+
+@router.get("/metrics/workers")
+async def list_workers(tenant: CurrentTenant) -> Page[Worker]:
+    """Live pool processes."""
+    return Page[Worker](items=await tenant.store.run(workers.live()), next_cursor=None)
+
+
+@router.get("/metrics/timeseries")
+async def get_timeseries(
+    tenant: CurrentTenant,
+    unit: Literal["minute", "hour"] = "minute",
+    count: Annotated[int, Query(ge=1, le=_KEPT_PERIODS["minute"])] = 60,
+    name: Annotated[TaskName | None, Query(description="One task, in place of all.")] = None,
+) -> Page[Point]:
+    """Oldest first; the last is still filling. Up to a day of minutes, or a week of hours."""
+    periods = await tenant.store.run(metrics.periods(unit, min(count, _KEPT_PERIODS[unit])))
+    points = [
+        _point(period.start, period.by_name.get(name, _IDLE) if name else period.all)
+        for period in periods
+    ]
+    return Page[Point](items=points, next_cursor=None)
+
+
+@router.get("/api/tasks/status")
+async def get_plain_status(tenant: CurrentTenant) -> PlainStatus:
+    """The three counts that a plain producer needs."""
+    tasks = (await tenant.store.run(metrics.overview())).tasks
+    return PlainStatus(pending=tasks.pending, processing=tasks.running, dead=tasks.failed)
+
+
+def _point(start: datetime, stats: Stats) -> Point:
+    point = Point.model_validate({"start": start, **dict(stats)})
+    if runs := sum(stats.run_buckets):
+        point.run_mean = stats.run_seconds / runs
+        point.run_p50, point.run_p95 = (quantile(stats.run_buckets, q) for q in (0.5, 0.95))
+    if waits := sum(stats.wait_buckets):
+        point.wait_mean = stats.wait_seconds / waits
+        point.wait_p50, point.wait_p95 = (quantile(stats.wait_buckets, q) for q in (0.5, 0.95))
+    return point

@@ -1,0 +1,87 @@
+"""Submitting tasks."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Query, Request, Response
+from pydantic import Field
+
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
+from taskflow.api.routing import new_router
+from taskflow.api.tenants import Submitted
+from taskflow.core import submission as core
+from taskflow.core import tracing
+from taskflow.core.bounds import MAX_BATCH_TASKS
+from taskflow.core.catalog import Catalog
+from taskflow.core.errors import InvalidInput
+from taskflow.core.models import Record
+from taskflow.core.names import TaskName
+from taskflow.core.submission import NewTask, Submission
+from taskflow.store import submissions
+
+router = new_router("tasks")
+
+_EXAMPLE = {"type": "cpu.fibonacci", "payload": {"n": 30}}
+
+
+class Batch(core.Request):
+    tasks: list[Submission] = Field(min_length=1, max_length=MAX_BATCH_TASKS, examples=[[_EXAMPLE]])
+
+
+class SubmittedBatch(Record):
+    task_ids: list[str]
+    """In the order submitted."""
+
+
+@router.post("/tasks", status_code=202, response_model=Submitted, openapi_extra=IDEMPOTENT)
+async def submit_task(
+    submission: Annotated[Submission, Body(examples=[_EXAMPLE])],
+    request: Request,
+    tenant: CurrentTenant,
+    allow_unknown: AllowUnknown = False,
+) -> Response:
+    """Queue one task. It is in the store by the time the answer is sent."""
+    submitted = await tenant.submit(submission, allow_unknown, await idempotency(request))
+    return _accepted(submitted, request)
+
+
+@router.post("/tasks/batch", status_code=202, openapi_extra=IDEMPOTENT)
+async def submit_batch(
+    batch: Batch, request: Request, tenant: CurrentTenant, allow_unknown: AllowUnknown = False
+) -> SubmittedBatch:
+    """Queue up to 1,000 tasks. If one is refused, none is queued."""
+
+    def prepare_all(catalog: Catalog) -> list[NewTask]:
+        prepared = []
+        for index, submission in enumerate(batch.tasks):
+            try:
+                prepared.append(core.prepare(submission, catalog, allow_unknown))
+            except InvalidInput as error:
+                raise error.within("tasks", index) from None
+        return prepared
+
+    tasks = await tenant.catalog.apply(prepare_all)
+    with tracing.submitting(tasks):
+        accepted = await tenant.store.run(submissions.submit(tasks, await idempotency(request)))
+    return SubmittedBatch(task_ids=accepted.task_ids)
+
+
+@router.post(
+    "/api/tasks/enqueue", status_code=202, response_model=Submitted, openapi_extra=IDEMPOTENT
+)
+async def enqueue_task(
+    task_type: Annotated[TaskName, Query(alias="type")],
+    request: Request,
+    tenant: CurrentTenant,
+    payload: Annotated[dict[str, Any] | None, Body()] = None,
+) -> Response:
+    """For plain producers: the body is the payload, and any type is taken."""
+    submission = Submission(type=task_type, payload=payload or {})
+    submitted = await tenant.submit(submission, True, await idempotency(request, task_type))
+    return _accepted(submitted, request)
+
+
+def _accepted(submitted: Submitted, request: Request) -> Response:
+    """Built here, which spares FastAPI validating the answer again on the busiest route."""
+    location = f"{request.scope.get('root_path', '')}/tasks/{submitted.task_id}"
+    return Response(submitted.model_dump_json(), 202, {"Location": location}, "application/json")

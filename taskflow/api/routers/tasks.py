@@ -1,0 +1,140 @@
+"""Reading and steering tasks."""
+
+from typing import Annotated, Literal, Self
+
+from fastapi import Query, Response
+from pydantic import Field, model_validator
+
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.errors import refusals
+from taskflow.api.filters import TaskQuery
+from taskflow.api.parameters import IfMatch, TaskIdPath
+from taskflow.api.routing import new_router
+from taskflow.core.bounds import MAX_BATCH_TASKS
+from taskflow.core.errors import NotFound, WrongState
+from taskflow.core.models import FINISHED, LogLine, Page, Record, Task, TaskPage, TaskResult
+from taskflow.core.names import TaskId
+from taskflow.core.submission import AnyCasePriority, Moment, Request
+from taskflow.store import dlq, tasks
+
+router = new_router("tasks")
+
+MAX_WAIT_SECONDS = 60
+
+
+class TaskChange(Request):
+    priority: AnyCasePriority | None = None
+    run_at: Moment | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if self.priority is None and self.run_at is None:
+            raise ValueError("give priority, run_at or both")
+        return self
+
+
+class DeletedTask(Record):
+    task_id: str
+    status: Literal["deleted"] = "deleted"
+
+
+class BulkAction(Request):
+    action: Literal["cancel", "retry", "delete"]
+    task_ids: list[TaskId] = Field(min_length=1, max_length=MAX_BATCH_TASKS)
+
+
+class BulkRefusal(Record):
+    task_id: str
+    detail: str
+
+
+class BulkOutcome(Record):
+    succeeded: list[str]
+    refused: list[BulkRefusal]
+
+
+@router.get("/tasks")
+async def list_tasks(query: Annotated[TaskQuery, Query()], tenant: CurrentTenant) -> TaskPage:
+    """Newest first. A filtered page may be short: only a null `next_cursor` ends the list."""
+    return await tenant.store.run(query.find(query.status))
+
+
+@router.post("/tasks/bulk")
+async def act_on_tasks(bulk: BulkAction, tenant: CurrentTenant) -> BulkOutcome:
+    """Cancel, retry or delete each task by itself: one that is refused does not stop the rest."""
+    outcome = BulkOutcome(succeeded=[], refused=[])
+    for task_id in dict.fromkeys(bulk.task_ids):
+        if bulk.action == "retry":
+            action = dlq.retry(task_id)
+        else:
+            action = (tasks.cancel if bulk.action == "cancel" else tasks.delete)(task_id)
+        try:
+            await tenant.store.run(action)
+        except (NotFound, WrongState) as error:
+            outcome.refused.append(BulkRefusal(task_id=task_id, detail=str(error)))
+        else:
+            outcome.succeeded.append(task_id)
+    return outcome
+
+
+@router.get("/tasks/{task_id}", responses=refusals(404))
+async def get_task(task_id: TaskIdPath, response: Response, tenant: CurrentTenant) -> Task:
+    task = await tenant.store.run(tasks.get(task_id))
+    response.headers["ETag"] = f'"{task.version}"'
+    # Progress, and why a task waits, change without a new version.
+    response.headers["Cache-Control"] = "no-store"
+    return task
+
+
+@router.get(
+    "/tasks/{task_id}/result",
+    responses=refusals(404) | {202: {"model": TaskResult, "description": "Not finished yet"}},
+)
+async def get_result(
+    task_id: TaskIdPath,
+    response: Response,
+    tenant: CurrentTenant,
+    wait: Annotated[
+        float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the task to end.")
+    ] = 0,
+) -> TaskResult:
+    """200 once the task has completed, failed or been cancelled; until then 202."""
+    result = await tenant.events.result(task_id, wait)
+    if result.status not in FINISHED:
+        response.status_code = 202
+    return result
+
+
+@router.get("/tasks/{task_id}/logs", responses=refusals(404))
+async def get_logs(task_id: TaskIdPath, tenant: CurrentTenant) -> Page[LogLine]:
+    """What the handler logged, oldest first, in one page."""
+    return Page[LogLine](items=await tenant.store.run(tasks.logs(task_id)), next_cursor=None)
+
+
+@router.patch("/tasks/{task_id}", responses=refusals(404, 409, 412))
+async def change_task(
+    task_id: TaskIdPath,
+    change: TaskChange,
+    version: IfMatch,
+    response: Response,
+    tenant: CurrentTenant,
+) -> Task:
+    """Change the priority or start time of a pending task."""
+    await tenant.store.run(tasks.edit(task_id, change.priority, change.run_at, version))
+    return await get_task(task_id, response, tenant)
+
+
+@router.post("/tasks/{task_id}/cancel", responses=refusals(404, 409, 412))
+async def cancel_task(
+    task_id: TaskIdPath, version: IfMatch, response: Response, tenant: CurrentTenant
+) -> Task:
+    """Cancel a pending or running task, and the tasks that depend on it."""
+    await tenant.store.run(tasks.cancel(task_id, version))
+    return await get_task(task_id, response, tenant)
+
+
+@router.delete("/tasks/{task_id}", responses=refusals(404, 409, 412))
+async def delete_task(task_id: TaskIdPath, version: IfMatch, tenant: CurrentTenant) -> DeletedTask:
+    """Refused while the task runs, or while another task needs its result."""
+    await tenant.store.run(tasks.delete(task_id, version))
+    return DeletedTask(task_id=task_id)

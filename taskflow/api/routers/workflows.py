@@ -1,0 +1,104 @@
+"""Graphs of tasks."""
+
+from fastapi import Request, Response
+from pydantic import Field
+
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.errors import refusals
+from taskflow.api.parameters import (
+    IDEMPOTENT,
+    AllowUnknown,
+    Cursor,
+    PageLimit,
+    WorkflowIdPath,
+    idempotency,
+)
+from taskflow.api.routers.dlq import Retried
+from taskflow.api.routing import new_router
+from taskflow.core import submission as core
+from taskflow.core import tracing
+from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_WORKFLOW_TASKS
+from taskflow.core.catalog import Catalog
+from taskflow.core.errors import InvalidInput
+from taskflow.core.models import Page, Record
+from taskflow.core.names import TaskName
+from taskflow.core.submission import NewTask, Submission
+from taskflow.core.workflows import Workflow, WorkflowSummary, link
+from taskflow.store import submissions, workflows
+
+router = new_router("workflows")
+
+Label = TaskName
+
+
+class WorkflowTask(Submission):
+    depends_on: list[Label] = Field(default=[], max_length=MAX_DEPENDENCIES)
+    """Labels of other tasks in this workflow."""
+
+
+class NewWorkflow(core.Request):
+    tasks: dict[Label, WorkflowTask] = Field(min_length=1, max_length=MAX_WORKFLOW_TASKS)
+
+    def prepare(self, catalog: Catalog, allow_unknown: bool) -> dict[str, NewTask]:
+        prepared = {}
+        for label, task in self.tasks.items():
+            try:
+                if task.task_id:
+                    raise InvalidInput("a workflow's tasks are always new", "task_id")
+                prepared[label] = core.prepare(task, catalog, allow_unknown)
+            except InvalidInput as error:
+                raise error.within("tasks", label) from None
+            prepared[label].upstream = None  # These are labels, which `link` turns into ids.
+        return link(prepared, {label: task.depends_on for label, task in self.tasks.items()})
+
+
+class SubmittedWorkflow(Record):
+    workflow_id: str
+    task_ids: dict[str, str]
+    """By label."""
+
+
+class Cancelled(Record):
+    cancelled: int
+
+
+@router.post("/workflows", status_code=202, openapi_extra=IDEMPOTENT)
+async def submit_workflow(
+    workflow: NewWorkflow,
+    request: Request,
+    response: Response,
+    tenant: CurrentTenant,
+    allow_unknown: AllowUnknown = False,
+) -> SubmittedWorkflow:
+    """Queue a whole graph, or none of it."""
+    tasks = await tenant.catalog.apply(lambda catalog: workflow.prepare(catalog, allow_unknown))
+    # The store remembers ids by position, so the same tasks in another order are another request.
+    once = await idempotency(request, *tasks)
+    with tracing.submitting(tasks.values()):
+        workflow_id, task_ids = await tenant.store.run(submissions.submit_workflow(tasks, once))
+    response.headers["Location"] = f"{request.scope.get('root_path', '')}/workflows/{workflow_id}"
+    return SubmittedWorkflow(workflow_id=workflow_id, task_ids=task_ids)
+
+
+@router.get("/workflows")
+async def list_workflows(
+    tenant: CurrentTenant, limit: PageLimit = 50, cursor: Cursor = None
+) -> Page[WorkflowSummary]:
+    return await tenant.store.run(workflows.find(limit, cursor))
+
+
+@router.get("/workflows/{workflow_id}", responses=refusals(404))
+async def get_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Workflow:
+    return await tenant.store.run(workflows.get(workflow_id))
+
+
+@router.post("/workflows/{workflow_id}/cancel", responses=refusals(404))
+async def cancel_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Cancelled:
+    """Cancel every task that has not completed, dead letters included."""
+    return Cancelled(cancelled=await tenant.store.run(workflows.cancel(workflow_id)))
+
+
+@router.post("/workflows/{workflow_id}/retry", responses=refusals(404))
+async def retry_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Retried:
+    """Retry its dead letters. The tasks that wait for them then go on."""
+    return Retried(retried=await tenant.store.run(workflows.retry(workflow_id)))

@@ -1,0 +1,60 @@
+"""Running the API in this process."""
+
+import logging
+import os
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from taskflow.api.app import create_app
+from taskflow.api.tenants import Tenants
+from taskflow.core import logs
+from taskflow.core.errors import ConfigError
+from taskflow.core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Serve until SIGINT or SIGTERM. Raises `ConfigError` if it cannot listen there."""
+    settings = Settings.load()
+    app = create_app(settings)
+    logs.configure(settings.log_level)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        # Longer than proxies keep an idle connection, so that they never reuse a closed one.
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+        # Clients send nothing over the WebSocket.
+        ws_max_size=4096,
+    )
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        shown = f"[{host}]" if ":" in host else host
+        log.info("serving on http://%s:%d", shown, listener.getsockname()[1])
+        _Server(config, app.state.tenants).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, tenants: Tenants) -> None:
+        super().__init__(config)
+        self._tenants = tenants
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._tenants.dismiss_listeners()
+        await super().shutdown(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+    except (OverflowError, TypeError) as error:
+        cause = str(error)
+    raise ConfigError(f"cannot listen on {host}:{port}: {cause}; choose another --host or --port")

@@ -1,0 +1,3 @@
+from tests.api.fixtures import api
+
+__all__ = ["api"]
