@@ -1,6 +1,7 @@
 """How commands reach the API. Every failure becomes an error of one line."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -66,8 +67,8 @@ def _fault(entry: Mapping[str, Any]) -> InvalidInput:
 class Client:
     """Each method returns the decoded answer. Query parameters that are None are left out."""
 
-    def __init__(self, settings: ClientSettings, timeout: float) -> None:
-        url = settings.api_url()
+    def __init__(self, settings: ClientSettings, timeout: float, url: str | None = None) -> None:
+        url = url or settings.api_url()
         self.url = mask_url(url)
         headers = {"Content-Type": "application/json"}
         if settings.api_key:
@@ -85,11 +86,17 @@ class Client:
     def get(self, path: str, **query: Any) -> Any:
         return self.request("GET", path, query=query)
 
-    def post(self, path: str, body: Any = None, **query: Any) -> Any:
-        return self.request("POST", path, body, query)
+    def post(
+        self, path: str, body: Any = None, idempotency_key: str | None = None, **query: Any
+    ) -> Any:
+        if idempotency_key is None:
+            return self.request("POST", path, body, query)
+        if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", idempotency_key):
+            raise InvalidInput("must be printable ASCII", "--idempotency-key")
+        return self.request("POST", path, body, query, {"Idempotency-Key": idempotency_key})
 
-    def put(self, path: str, body: Any) -> Any:
-        return self.request("PUT", path, body)
+    def put(self, path: str, body: Any, **query: Any) -> Any:
+        return self.request("PUT", path, body, query)
 
     def delete(self, path: str) -> Any:
         return self.request("DELETE", path)

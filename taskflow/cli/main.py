@@ -1,6 +1,8 @@
 """The root command. A command's module loads only when it is run, so that `--help` is quick."""
 
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -19,11 +21,9 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Tasks": {
         "submit": ("submit:submit", "Submit a task from the catalogue, or a file of tasks."),
-        "ask": ("ai:ask", "Submit a task described in plain English."),
         "status": ("task:get", "Show a task and its attempts."),
         "task": ("task:task", "Create, list, inspect, change, cancel and delete tasks."),
         "dlq": ("dlq:dlq", "List, retry and clear dead letters."),
-        "insights": ("ai:insights", "Explain why a task failed, and what to do."),
     },
     "Flow": {
         "queue": ("queue:queue", "List, pause and resume queues."),
@@ -43,6 +43,10 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+
+
+class Misuse(click.ClickException):
+    exit_code = 2
 
 
 class Root(click.Group):
@@ -69,11 +73,26 @@ class Root(click.Group):
         ]
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_in_one_line():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _errors_in_one_line():
             return super().invoke(ctx)
-        except TaskflowError as error:
-            raise click.ClickException(one_line(str(error))) from None
+
+
+@contextmanager
+def _errors_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        raise Misuse(one_line(error.format_message() + hint)) from None
+    except TaskflowError as error:
+        raise click.ClickException(one_line(str(error))) from None
 
 
 @click.group("taskflow", cls=Root, context_settings={"help_option_names": ["-h", "--help"]})

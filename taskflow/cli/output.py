@@ -15,19 +15,30 @@ from rich.text import Text
 from taskflow.cli.escaping import inert, one_line
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 _STATE_STYLES = {
     **dict.fromkeys(("completed", "healthy", "active", "ok"), "green"),
-    **dict.fromkeys(("failed", "error", "timeout", "lost"), "red"),
-    **dict.fromkeys(("pending", "paused", "warning"), "yellow"),
+    **dict.fromkeys(("failed", "error", "timeout", "lost", "no worker"), "red"),
+    **dict.fromkeys(("pending", "paused", "warning", "not fetching"), "yellow"),
     "running": "cyan",
     "cancelled": "dim",
 }
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 _UNWRAPPED = 1 << 20
+# Columns whose values get pasted into other commands.
+_NEVER_CUT = ("ID", "Group")
+
+
+def page_options(command: F) -> F:
+    limit = click.option(
+        "--limit", type=click.IntRange(min=1), metavar="N", default=50, help="At most this many."
+    )
+    cursor = click.option("--cursor", help="Go on from where an earlier list stopped.")
+    return limit(cursor(command))
 
 
 def console(stderr: bool = False) -> Console:
@@ -45,6 +56,14 @@ def show(answer: T, as_json: bool, render: Callable[[T], RenderableType]) -> Non
         draw(render(answer))
 
 
+def show_page(
+    page: Mapping[str, Any], as_json: bool, render: Callable[[list[Any]], RenderableType]
+) -> None:
+    show(page, as_json, lambda _: render(page["items"]))
+    if page["next_cursor"] and not as_json:
+        note(f"There may be more: raise --limit, or add --cursor {page['next_cursor']}")
+
+
 def draw(picture: RenderableType) -> None:
     if isinstance(picture, str | Text):
         console().print(text(picture), soft_wrap=True)
@@ -57,10 +76,11 @@ def note(message: str) -> None:
     console(stderr=True).print(text(message, "dim"), soft_wrap=True)
 
 
-def confirm(question: str, yes: bool) -> None:
+def confirm(question: str | Callable[[], str], yes: bool) -> None:
     """Ask on a terminal. A script is not asked."""
     if not yes and sys.stdin.isatty():
-        click.confirm(one_line(question), abort=True, err=True)
+        asked = question() if callable(question) else question
+        click.confirm(one_line(asked), abort=True, err=True)
 
 
 def text(value: Any, style: str = "") -> Text:
@@ -88,10 +108,10 @@ def state(word: str, detail: str | None = None) -> Text:
 def table(
     headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str = "None."
 ) -> RenderableType:
-    """`empty` stands in for a table with no rows. A column headed `ID` is never cut."""
+    """`empty` stands in for a table with no rows."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
-        grid.add_column(text(heading), overflow="fold", no_wrap=heading == "ID")
+        grid.add_column(text(heading), overflow="fold", no_wrap=heading in _NEVER_CUT)
     for row in rows:
         for column, cell in zip(grid.columns, row, strict=True):
             if type(cell) is int:
@@ -109,6 +129,17 @@ def fields(values: Mapping[str, Any]) -> Table:
         if value is not None:
             grid.add_row(text(label), text(value))
     return grid
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def between(start: str, end: str | None) -> float | None:
+    """Seconds from one RFC 3339 time to another."""
+    if end is None:
+        return None
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
 
 
 def duration(seconds: float | None) -> str | None:

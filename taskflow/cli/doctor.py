@@ -1,0 +1,108 @@
+"""`taskflow doctor`: each check that can run does, whatever the others found."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, Literal, NamedTuple
+
+import click
+from rich.console import RenderableType
+
+from taskflow.cli.client import ClientSettings, connect
+from taskflow.cli.output import counted, duration, json_option, show, state, table
+from taskflow.core.errors import TaskflowError
+from taskflow.core.masking import mask_url
+from taskflow.core.settings import LOCAL_STORE_FILE, Settings
+from taskflow.store import Store, diagnosis, upkeep
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "error", "skipped"]
+    detail: str
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Skip the indexes, whose check reads every task.")
+@json_option
+def doctor(quick: bool, as_json: bool) -> None:
+    """Check the settings, store, indexes, API and workers. Fails on an error, not on a warning."""
+    findings = list(_attempt("settings", _check_settings))
+    if findings[0].status == "ok":
+        findings += _attempt("store", lambda: _check_store(quick))
+        findings += _attempt("api", _check_api)
+    show({"checks": [finding._asdict() for finding in findings]}, as_json, _report)
+    if failed := dict.fromkeys(each.check for each in findings if each.status == "error"):
+        raise TaskflowError(f"{counted(len(failed), 'check')} failed: {', '.join(failed)}")
+
+
+def _attempt(name: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+    try:
+        yield from check()
+    except TaskflowError as error:
+        yield Finding(name, "error", str(error))
+
+
+def _check_settings() -> Iterator[Finding]:
+    ClientSettings.load()
+    yield Finding("settings", "ok", f"tenant {Settings.load().tenant}")
+
+
+def _check_store(quick: bool) -> Iterator[Finding]:
+    settings = Settings.load()
+    if ClientSettings.load().url and not (settings.names_a_store or LOCAL_STORE_FILE.exists()):
+        yield Finding("store", "skipped", "set REDIS_URL to check the store behind TASKFLOW_URL")
+        return
+    with closing(Store.from_settings(settings)) as store:
+        # These come first: a server that is too old fails the ping with a less useful message.
+        warnings = store.run(diagnosis.warnings())
+        yield from (Finding("store", "warning", warning) for warning in warnings)
+        store.run(upkeep.ping())
+        yield Finding("store", "ok", f"{mask_url(store.url).partition('?')[0]} takes writes")
+        if quick:
+            yield Finding("indexes", "skipped", "--quick was given")
+        elif faults := store.run(diagnosis.verify()):
+            yield from (Finding("indexes", "error", fault) for fault in faults)
+        else:
+            yield Finding("indexes", "ok", "tasks, indexes and counters agree")
+
+
+def _check_api() -> Iterator[Finding]:
+    api = connect(timeout=10)
+    health = api.get("/health")
+    yield Finding("api", "ok", f"{api.url} is healthy, version {health['version']}")
+    yield from _check_workers(api.get("/metrics/workers")["items"])
+    yield from _check_queues(api.get("/metrics/queues")["items"])
+
+
+def _check_workers(workers: list[Any]) -> Iterator[Finding]:
+    fetching = [worker for worker in workers if worker["fetching"]]
+    if fetching:
+        slots = counted(sum(worker["concurrency"] for worker in fetching), "slot")
+        yield Finding("workers", "ok", f"{len(fetching):,} fetching, with {slots}")
+    else:
+        yield Finding("workers", "error", "none is fetching; start one with `taskflow worker`")
+    for worker in workers:
+        if not worker["fetching"]:
+            yield Finding("workers", "warning", f"{worker['worker_id']} is draining or stuck")
+
+
+def _check_queues(queues: list[Any]) -> Iterator[Finding]:
+    stalled = [q for q in queues if q["paused"] or (q["depth"] and not q["workers"])]
+    for queue in stalled:
+        name, waiting = queue["queue"], f"{counted(queue['depth'], 'task')} ready"
+        if queue["paused"]:
+            detail = f"{name} is paused, with {waiting}; see `taskflow queue resume {name}`"
+            yield Finding("queues", "warning", detail)
+        else:
+            detail = (
+                f"{name} has no worker, and {waiting} for up to {duration(queue['oldest_age'])}; "
+                f"start one with `taskflow worker --queue {name}`"
+            )
+            yield Finding("queues", "error", detail)
+    if not stalled:
+        yield Finding("queues", "ok", "every queue with ready tasks has a worker")
+
+
+def _report(answer: dict[str, Any]) -> RenderableType:
+    rows = ((each["check"], state(each["status"]), each["detail"]) for each in answer["checks"])
+    return table(("Check", "Result", "Detail"), rows)

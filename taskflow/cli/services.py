@@ -1,0 +1,71 @@
+"""`taskflow api`, `worker` and `scheduler`. Each imports its service only once it is to run."""
+
+import sys
+
+import click
+
+PORT = click.IntRange(1, 65535)
+
+modules_argument = click.argument("modules", nargs=-1)
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+port_option = click.option(
+    "--port", type=PORT, metavar="PORT", default=8000, show_default=True, help="The API's port."
+)
+reload_option = click.option("--reload", is_flag=True, help="Load tasks again when code changes.")
+
+
+@click.command()
+@host_option
+@port_option
+def api(host: str, port: int) -> None:
+    """Start the API and dashboard alone."""
+    from taskflow.api.server import serve
+
+    serve(host, port)
+
+
+@click.command()
+@modules_argument
+@click.option(
+    "--concurrency",
+    "-c",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Tasks at once in each process.  [default: WORKER_CONCURRENCY, or 4]",
+)
+@click.option(
+    "--processes", "-p", type=click.IntRange(1, 256), metavar="N", help="Pool processes to run."
+)
+@click.option(
+    "--queue", "-q", "queues", multiple=True, help="Take from this queue only. May be repeated."
+)
+@reload_option
+@click.option(
+    "--max-memory",
+    "max_memory_mb",
+    type=click.IntRange(min=1),
+    metavar="MB",
+    help="Replace a process that grows past this, once its tasks end.",
+)
+@click.option(
+    "--probe-port", type=PORT, metavar="PORT", help="Answer HTTP health probes on this port."
+)
+def worker(**given: object) -> None:
+    """Start a worker alone. It takes from every queue unless --queue is given.
+
+    MODULES (or TASKFLOW_MODULES) hold your tasks, and are imported from this folder.
+    """
+    from taskflow.workers.main import run
+    from taskflow.workers.options import WorkerOptions
+
+    sys.exit(run(WorkerOptions(**{name: value for name, value in given.items() if value})))
+
+
+@click.command()
+def scheduler() -> None:
+    """Start the scheduler alone. Any number may run."""
+    from taskflow.scheduler.main import main
+
+    main()

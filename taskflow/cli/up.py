@@ -1,0 +1,152 @@
+"""`taskflow up`: a whole system on one machine."""
+
+import fcntl
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import click
+from rich.console import Group
+
+from taskflow.cli.client import LOCAL_API_FILE, Client, ClientSettings
+from taskflow.cli.output import console, draw, fields, note, text
+from taskflow.cli.services import host_option, modules_argument, port_option, reload_option
+from taskflow.cli.stack import Interrupted, Stack
+from taskflow.core.errors import ConfigError, TaskflowError
+from taskflow.core.masking import mask_url
+from taskflow.core.settings import LOCAL_STORE_FILE, EnvironmentSettings, Settings
+from taskflow.store import Store, upkeep
+from taskflow.store.embedded import EmbeddedStore, Fsync
+from taskflow.store.programs import find_server
+
+_LOCAL_FOLDER = LOCAL_STORE_FILE.parent
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class UpSettings(EnvironmentSettings):
+    fsync: Fsync = "everysec"
+
+
+@click.command()
+@modules_argument
+@host_option
+@port_option
+@click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help=f"Where the store keeps its data.  [default: {_LOCAL_FOLDER}]",
+)
+@reload_option
+def up(modules: tuple[str, ...], host: str, port: int, data_dir: Path | None, reload: bool) -> None:
+    """Start the store, API, dashboard, scheduler and a worker. Ctrl-C stops them all.
+
+    MODULES hold your tasks, and are imported from this folder. Unless REDIS_URL, REDIS_HOST or
+    REDIS_PORT names a store, it runs a durable one of its own.
+    """
+    settings = Settings.load()
+    fsync = UpSettings.load().fsync
+    if data_dir and settings.names_a_store:
+        note("Warning: --data-dir is not used, because the settings name a store.")
+    with suppress(Interrupted), ExitStack() as cleanup:
+        if settings.names_a_store:
+            url = _free_address(host, port)
+            store = Store.from_settings(settings)
+            store.run(upkeep.ping())
+            stack = Stack(store, settings.grace_seconds)
+            cleanup.callback(stack.stop)
+            where = mask_url(store.url).partition("?")[0]
+        else:
+            with _writing(data_dir or _LOCAL_FOLDER):
+                embedded = EmbeddedStore(data_dir or _LOCAL_FOLDER)
+                lock = cleanup.enter_context(_sole_use(embedded.folder))
+            url = _free_address(host, port)
+            with console(stderr=True).status("Finding a server; the first start may fetch one"):
+                command = embedded.command(find_server(), fsync)
+            stack = Stack(Store.from_settings(settings, embedded.url), settings.grace_seconds)
+            cleanup.callback(stack.stop)
+            stack.start_store(embedded, command, lock)
+            # It stays after a stop: a producer must fail then, and not use some other Redis.
+            _publish(LOCAL_STORE_FILE, embedded.url)
+            where = str(embedded.folder)
+
+        # The API comes after the worker, so that its first answer knows the user's tasks.
+        stack.start_worker([*(["--reload"] if reload else []), "--", *modules])
+        _publish(LOCAL_API_FILE, url)
+        cleanup.callback(_withdraw, LOCAL_API_FILE, url)
+        stack.start_scheduler()
+        with closing(Client(ClientSettings.model_construct(), timeout=2, url=url)) as api:
+            stack.start_api(host, port, answers=lambda: _answers(api))
+        details = {"Dashboard": url, "API docs": f"{url}/docs", "Store": where}
+        draw(Group(text(f"Taskflow is up at {url}", "bold green"), fields(details)))
+        stack.supervise()
+
+
+def _free_address(host: str, port: int) -> str:
+    """The API's URL. Finds a busy port before anything has started."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "no such host"
+        raise ConfigError(
+            f"cannot listen on {host}:{port}: {cause}; choose another --host or --port"
+        ) from None
+    host = _LOOPBACK_OF.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+@contextmanager
+def _sole_use(folder: Path) -> Iterator[int]:
+    """Refuse a second `up`. Gives a lock for the server to hold, since it may outlive this one."""
+    with (folder / "up.lock").open("a+") as own, (folder / "server.lock").open("a") as server:
+        try:
+            fcntl.flock(own, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            own.seek(0)
+            raise ConfigError(
+                f"another `taskflow up` (pid {own.read()}) is using {folder.parent}; "
+                "stop it, or choose another --data-dir"
+            ) from None
+        own.truncate(0)
+        print(os.getpid(), end="", file=own, flush=True)
+        try:
+            fcntl.flock(server, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            note("Waiting for the last run to finish its tasks and stop.")
+            fcntl.flock(server, fcntl.LOCK_EX)
+        yield server.fileno()
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ConfigError(f"cannot write to {folder} ({error.strerror})") from None
+
+
+def _publish(file: Path, address: str) -> None:
+    """Tell programs started in this folder. They never see half an address."""
+    with _writing(_LOCAL_FOLDER):
+        _LOCAL_FOLDER.mkdir(exist_ok=True)
+        (_LOCAL_FOLDER / ".gitignore").write_text("*\n")
+        draft = file.with_suffix(f".{os.getpid()}")
+        draft.write_text(address, encoding="utf-8")
+        draft.replace(file)
+
+
+def _withdraw(file: Path, address: str) -> None:
+    with suppress(FileNotFoundError):
+        if file.read_text(encoding="utf-8") == address:  # Else a later `up` here has replaced it.
+            file.unlink()
+
+
+def _answers(api: Client) -> bool:
+    try:
+        api.get("/health/live")
+    except TaskflowError:
+        return False
+    return True
