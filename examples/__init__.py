@@ -1,0 +1,1 @@
+"""Task modules to read, run and copy."""

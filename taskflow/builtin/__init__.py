@@ -1,0 +1,9 @@
+"""The tasks that every worker has. Importing this package registers them on `app`.
+
+Every pool process pays for that import, so handlers load their libraries on first use.
+"""
+
+from taskflow.builtin import api, cpu, file, ml
+from taskflow.builtin.application import app
+
+__all__ = ["api", "app", "cpu", "file", "ml"]

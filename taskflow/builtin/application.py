@@ -1,0 +1,12 @@
+"""The application that holds the built-in tasks."""
+
+from taskflow import Taskflow
+from taskflow.builtin.settings import BuiltinSettings
+
+app = Taskflow()
+
+
+@app.on_startup
+def check_settings() -> None:
+    """A wrong setting stops the worker as it starts, rather than failing tasks later."""
+    BuiltinSettings.load()

@@ -1,0 +1,74 @@
+"""Streaming a file inside a task: decoded, with progress, and stopping when cancelled."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, TextIO
+
+from taskflow import PermanentError, current_task
+from taskflow.builtin.file_root import open_below_root
+from taskflow.core.errors import AttemptRevoked
+
+_REPORT_EVERY_BYTES = 16 * 1024 * 1024
+_ENCODING_SAMPLE_BYTES = 200_000
+
+
+def _report(fraction: float) -> None:
+    """A thread cannot be killed, so a long read has to notice that it is no longer wanted."""
+    task = current_task()
+    if task.cancelled:
+        raise AttemptRevoked("the task was cancelled or timed out")
+    task.progress(min(fraction, 1))
+
+
+class _ReportingFile(io.FileIO):
+    _unreported = 0
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer) or 0
+        self._unreported += size
+        if self._unreported >= _REPORT_EVERY_BYTES:
+            self._unreported = 0
+            _report(self.tell() / max(os.fstat(self.fileno()).st_size, 1))
+        return size
+
+
+def open_bytes(file_path: str) -> "io.BufferedReader[Any]":
+    return io.BufferedReader(_ReportingFile(open_below_root(file_path)), 256 * 1024)
+
+
+@contextmanager
+def open_text(file_path: str, encoding: str | None) -> Iterator[TextIO]:
+    # A detected encoding is sure only of the sample. Text beyond it is counted and never shown,
+    # so a stray byte there is no reason to fail.
+    errors = "strict" if encoding else "replace"
+    with open_bytes(file_path) as binary:
+        encoding = encoding or _detect_encoding(file_path, binary)
+        try:
+            text = io.TextIOWrapper(binary, encoding, errors, newline="")
+        except (LookupError, ValueError):
+            raise PermanentError(f"{encoding!r} is not a known text encoding") from None
+        with text:
+            try:
+                yield text
+            except UnicodeError as error:
+                raise PermanentError(f"{file_path!r} is not {encoding} text: {error}") from None
+
+
+def _detect_encoding(file_path: str, binary: BinaryIO) -> str:
+    import chardet
+
+    found = chardet.detect(
+        binary.read(_ENCODING_SAMPLE_BYTES),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["ascii"],  # What follows the sample may well be UTF-8.
+        no_match_encoding=None,
+    )
+    binary.seek(0)
+    if found["encoding"] is None:
+        raise PermanentError(
+            f"{file_path!r} is not text (it looks like {found['mime_type']}); "
+            "save it as CSV or plain text, or set encoding"
+        )
+    return found["encoding"]

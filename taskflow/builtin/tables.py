@@ -1,0 +1,183 @@
+"""Finding the table in a CSV file as people save it, one row in memory at a time."""
+
+import csv
+import itertools
+import json
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TextIO
+
+from taskflow.core.errors import PermanentError
+
+log = logging.getLogger(__name__)
+
+DELIMITERS = [",", ";", "\t", "|"]
+MAX_ROW_CHARS = 1_000_000
+MAX_COLUMNS = 2000
+PREVIEW_ROWS = 5
+PREVIEW_CELL_CHARS = 200
+
+_SAMPLE_ROWS = 50
+_SAMPLE_CHARS = 32_000
+_PREVIEW_BYTES = 256 * 1024
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.I)
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_TOTAL = re.compile(r"(grand )?totals?:?", re.I)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    # Whether it follows a blank row.
+    set_apart: bool = False
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def width(self) -> int:
+        """Without the empty cells at its end."""
+        return max((i for i, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+
+def read_rows(text: TextIO, delimiter: str | None = None) -> Iterator[Row]:
+    """The rows that are not blank, each with the line that it starts on."""
+    hint = _EXCEL_HINT.fullmatch(text.readline(20))
+    text.seek(0)
+    delimiter = delimiter or (hint[1] if hint else _detect_delimiter(text))
+    if hint:
+        text.readline()
+    room = MAX_ROW_CHARS
+
+    def lines() -> Iterator[str]:
+        nonlocal room
+        while line := text.readline(room + 1):
+            room -= len(line)
+            if room < 0:
+                raise csv.Error(f"it is longer than {MAX_ROW_CHARS:,} characters")
+            yield line
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    first_line = 2 if hint else 1
+    line, after_blank = first_line, False
+    try:
+        for cells in reader:
+            # A table copied from Markdown brings its closing fence along.
+            blank = "".join(cells).strip() in ("", "```")
+            if not blank:
+                yield Row(line, cells, after_blank)
+            line, after_blank, room = first_line + reader.line_num, blank, MAX_ROW_CHARS
+    except csv.Error as error:
+        raise PermanentError(
+            f"the row at line {line} is not valid CSV: {error}; check its quotes"
+        ) from None
+
+
+def _detect_delimiter(text: TextIO) -> str:
+    from clevercsv import Detector
+
+    sample = text.read(_SAMPLE_CHARS)
+    text.seek(0)
+    lines = [line for line in sample.splitlines() if line.strip()]
+    if len(sample) == _SAMPLE_CHARS and len(lines) > 1:
+        lines.pop()  # It was cut short.
+    dialect = Detector().detect("\n".join(lines[:_SAMPLE_ROWS]), delimiters=DELIMITERS)
+    if dialect is None:
+        raise PermanentError("the delimiter is ambiguous; set delimiter")
+    return dialect.delimiter or ","
+
+
+def summarise(rows: Iterator[Row], header_line: int | None = None) -> dict[str, Any]:
+    """Count the data rows, and keep the column names and the first few rows."""
+    if header_line:
+        rows = itertools.dropwhile(lambda row: row.line < header_line, rows)
+    sample = list(itertools.islice(map(_within_column_limit, rows), _SAMPLE_ROWS))
+    if not sample:
+        where = f" from line {header_line} on" if header_line else ""
+        raise PermanentError(f"the file is empty{where}")
+    header, *first_rows = sample[0 if header_line else _count_title_rows(sample) :]
+    if header is not sample[0]:
+        log.info("Line %d is the header; the lines above it were skipped", header.line)
+
+    count, last, span = 0, header, len(header.cells)
+    for last in itertools.chain(first_rows, rows):
+        count += 1
+        if len(last.cells) > span and last.width > span:
+            raise PermanentError(
+                f"line {last.line} has {last.width} fields, but the header at line {header.line} "
+                f"has {span}; quote any value that holds the delimiter, "
+                "or set header_line or delimiter"
+            )
+    width = max(row.width for row in (header, *first_rows))
+    if count > 1 and _TOTAL.fullmatch(last.cells[0].strip()) and last.filled < width:
+        log.info("Line %d holds totals, and was not counted", last.line)
+        count -= 1
+
+    columns = _column_names(header.cells[:width])
+    preview = _preview(columns, first_rows[: min(count, PREVIEW_ROWS)])
+    return {"rows": count, "columns": columns, "preview": preview}
+
+
+def _within_column_limit(row: Row) -> Row:
+    if row.width > MAX_COLUMNS:
+        raise PermanentError(
+            f"line {row.line} has {row.width:,} fields; the limit is {MAX_COLUMNS:,}"
+        )
+    return row._replace(cells=row.cells[:MAX_COLUMNS])
+
+
+def _count_title_rows(sample: list[Row]) -> int:
+    """How many rows stand above the header: titles, export details and group headings."""
+    widths = Counter(row.width for row in sample if row.width > 1)
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    start = next(index for index, row in enumerate(sample) if row.width >= width)
+    # A blank row or a comment marks where a preamble ends.
+    marked = max(
+        (
+            index + 1
+            for index, row in enumerate(sample[:start])
+            if sample[index + 1].set_apart or row.cells[0].startswith("#")
+        ),
+        default=0,
+    )
+    for index in range(marked, start):
+        row = sample[index]
+        padded = len(row.cells) >= width
+        if row.filled > 1 and not (padded and row.filled * 2 <= width):
+            return index  # A header with too few names, which the rows below it will show.
+    if marked < start and any(_NUMBER.fullmatch(cell.strip()) for cell in sample[start].cells):
+        raise PermanentError(
+            f"the header could be line {sample[marked].line} or line {sample[start].line}; "
+            "set header_line"
+        )
+    return start
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    """Each name must be unique to be a key of the preview."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = _tidy(cell) or f"column_{number}"
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return list(names)
+
+
+def _preview(columns: list[str], rows: list[Row]) -> list[dict[str, str]]:
+    preview = [
+        dict(itertools.zip_longest(columns, map(_tidy, row.cells[: len(columns)]), fillvalue=""))
+        for row in rows
+    ]
+    while len(json.dumps(preview)) > _PREVIEW_BYTES:
+        preview.pop()
+    return preview
+
+
+def _tidy(cell: str) -> str:
+    text = unicodedata.normalize("NFC", cell.strip())
+    return text if len(text) <= PREVIEW_CELL_CHARS else f"{text[: PREVIEW_CELL_CHARS - 1]}…"

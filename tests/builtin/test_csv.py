@@ -1,0 +1,152 @@
+import csv
+import gzip
+import io
+import unicodedata
+from pathlib import Path
+
+import pytest
+
+from taskflow import PermanentError
+from taskflow.builtin import file
+from taskflow.core import jsonio
+
+CLEAN = (Path(__file__).parents[2] / "data/input.csv").read_text("utf-8")
+LINES = CLEAN.splitlines(keepends=True)
+
+
+def resaved(**dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(csv.reader(LINES))
+    return text.getvalue()
+
+
+@pytest.fixture
+def parse(root):
+    def parse(content, **options):
+        (root / "table.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return file.csv_parse("table.csv", **options)["result"]
+
+    return parse
+
+
+def test_the_sample_file_is_read(parse):
+    result = parse(CLEAN)
+    assert result["rows"] == 8
+    assert result["columns"] == LINES[0].strip().split(",")
+    assert [row["city"] for row in result["preview"]] == [
+        "Lyon",
+        "Köln",
+        "Bristol",
+        "São Paulo",
+        "Malmö",
+    ]
+    assert result["preview"][0]["product"] == "Espresso beans, 1 kg"
+
+
+SAVED_AS = {
+    "semicolons": resaved(delimiter=";"),
+    "tabs": resaved(delimiter="\t"),
+    "bars": resaved(delimiter="|"),
+    "all quoted": resaved(quoting=csv.QUOTE_ALL),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": resaved(delimiter="\t").encode("utf-16"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-le"),
+    "Windows-1252": resaved(delimiter=";").encode("cp1252"),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "blank rows": "".join(["\n", *LINES[:3], "\n  \n,,,,,,\n", *LINES[3:], "\n\n"]),
+    "title": f"Orders\n{CLEAN}",
+    "padded title": f"Orders,,,,,,\n,,,,,,\n{CLEAN}",
+    "title with a comma": f"Orders, March 2025\n\n{resaved(delimiter=';')}",
+    "export details": f"Exported,2025-03-11\nBy,accounts\n\n{CLEAN}",
+    "comments": f"# Exported: Tuesday, 11 March\n{CLEAN}",
+    "group headings": f"Order,,,,,Amounts,\n{CLEAN}",
+    "Excel's hint": f"sep=;\r\n{resaved(delimiter=';')}".encode("utf-8-sig"),
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "totals": f"{CLEAN}Total,,,,,626,1142.90\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(form, parse):
+    assert parse(SAVED_AS[form]) == parse(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "preview"),
+    [
+        ("a,b\n", []),
+        ("name\nAda King\nBo\n", [{"name": "Ada King"}, {"name": "Bo"}]),
+        ('name\n"King, Ada"\nBo\n', [{"name": "King, Ada"}, {"name": "Bo"}]),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", [{"a": "1,5", "b": "2,5"}, {"a": "3,5", "b": "4,5"}]),
+        ('a,b\n"x\ny",2\n', [{"a": "x\ny", "b": "2"}]),
+        ("a,b\n1,x;y;z\n2,u;v;w\n", [{"a": "1", "b": "x;y;z"}, {"a": "2", "b": "u;v;w"}]),
+        ('a, b\n1, "x, y"\n', [{"a": "1", "b": "x, y"}]),
+        (",a,a\n0,1,2\n", [{"column_1": "0", "a": "1", "a_3": "2"}]),
+        ("a,b,c\n1,2\n", [{"a": "1", "b": "2", "c": ""}]),
+        ("#,a\n1,007\n", [{"#": "1", "a": "007"}]),
+        ("Sales\n\nland,2024\nPeru,3\n", [{"land": "Peru", "2024": "3"}]),
+        ("name,age\nJosé,30\n".encode("cp1252"), [{"name": "José", "age": "30"}]),
+        ("item;price\nTea;3 €\n".encode("cp1252"), [{"item": "Tea", "price": "3 €"}]),
+    ],
+)
+def test_small_and_irregular_tables(content, preview, parse):
+    result = parse(content)
+    assert (result["rows"], result["preview"]) == (len(preview), preview)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        (CLEAN + "1,2,3,4,5,6,7,8\n", "line 10 has 8 fields, but the header at line 1 has 7"),
+        ("a,b\n1,2,3\n4,5,6\n", "line 2 has 3 fields"),
+        (CLEAN + '1009,"never closed\n1010,x\n', "line 10 is not valid CSV"),
+        ("Sales\nland,2024\nPeru,3\n", "could be line 1 or line 2; set header_line"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "is not text"),
+        (CLEAN + "x," * 600_000, "longer than 1,000,000 characters"),
+        (CLEAN + '"\n",' * 300_000, "longer than 1,000,000 characters"),
+        ("x," * 2001, "the limit is 2,000"),
+    ],
+    ids=lambda value: ascii(value[-30:]),
+)
+def test_a_file_that_cannot_be_read_fails_naming_the_cause(content, cause, parse):
+    with pytest.raises(PermanentError, match=cause):
+        parse(content)
+
+
+def test_options_override_detection(parse):
+    content = "a:b:c\nимя:2024\nЯ:3\n".encode("koi8-r")
+    result = parse(content, encoding="koi8-r", delimiter=":", header_line=2)
+    assert result["preview"] == [{"имя": "Я", "2024": "3"}]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"),
+    [("utf-8", "is not utf-8 text"), ("klingon", "not a known"), ("zlib", "not a known")],
+)
+def test_a_wrong_encoding_is_named(encoding, cause, parse):
+    with pytest.raises(PermanentError, match=cause):
+        parse(CLEAN.encode("cp1252"), encoding=encoding)
+
+
+def test_the_preview_of_a_wide_table_fits_in_a_result(parse):
+    header = ",".join(f"c{n}" for n in range(1500))
+    result = parse("\n".join([header, *[",".join(["é" * 300] * 1500)] * 5]), delimiter=",")
+    assert (result["rows"], len(result["columns"])) == (5, 1500)
+    assert jsonio.encode(result, "result")
+
+
+def test_a_sample_is_generated_and_parsed():
+    result = file.csv_parse(rows=500, columns=10)["result"]
+    assert (result["rows"], len(result["columns"])) == (500, 10)
+    assert result["preview"][2]["column_4"] == "12"
+
+
+@pytest.mark.parametrize("arguments", [{}, {"columns": 3}, {"file_path": "a.csv", "rows": 3}])
+def test_a_file_or_a_sample_must_be_chosen(arguments):
+    with pytest.raises(PermanentError, match="either file_path, or rows"):
+        file.csv_parse(**arguments)
