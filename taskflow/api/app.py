@@ -18,6 +18,7 @@ from taskflow.api.routers import (
     limits,
     metrics,
     queues,
+    schedules,
     submissions,
     tasks,
     workflows,
@@ -40,6 +41,7 @@ ROUTERS = (
     catalog.router,
     queues.router,
     limits.router,
+    schedules.router,
     metrics.router,
     events.router,
 )

@@ -1,7 +1,9 @@
 """The API, running inside the test's process."""
 
+import asyncio
 from contextlib import contextmanager
 
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
@@ -20,3 +22,36 @@ def serving(settings):
 def api(settings):
     with serving(settings) as client:
         yield client
+
+
+def submit(api, type="job", payload=None, **options):
+    """The id of a new task of any type."""
+    body = {"type": type, "payload": payload or {}, **options}
+    response = api.post("/tasks?allow_unknown=true", json=body)
+    assert response.status_code == 202, response.text
+    return response.json()["task_id"]
+
+
+def refusal(response, status=422):
+    """The first fault of a refused request, as `place.of.value: cause`."""
+    assert response.status_code == status, response.text[:500]
+    fault = response.json()["detail"][0]
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+
+
+def start_together(api, requests):
+    """Starts `(method, path, body)` requests at once. Gives a future of their responses."""
+
+    async def send_all():
+        transport = httpx2.ASGITransport(api.app)
+        async with httpx2.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
+            return await asyncio.gather(
+                *(client.request(method, path, json=body) for method, path, body in requests)
+            )
+
+    return api.portal.start_task_soon(send_all)
+
+
+def calls_of(raw, command):
+    """How often Redis has run a command."""
+    return raw.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)

@@ -71,9 +71,11 @@ async def submit_workflow(
     allow_unknown: AllowUnknown = False,
 ) -> SubmittedWorkflow:
     """Queue a whole graph, or none of it."""
+    once = await idempotency(request)
+    if once:
+        # The store remembers ids by position, and a repeat may list its tasks in another order.
+        workflow.tasks = dict(sorted(workflow.tasks.items()))
     tasks = await tenant.catalog.apply(lambda catalog: workflow.prepare(catalog, allow_unknown))
-    # The store remembers ids by position, so the same tasks in another order are another request.
-    once = await idempotency(request, *tasks)
     with tracing.submitting(tasks.values()):
         workflow_id, task_ids = await tenant.store.run(submissions.submit_workflow(tasks, once))
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/workflows/{workflow_id}"
