@@ -54,7 +54,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
     except (OverflowError, TypeError) as error:
         cause = str(error)
     raise ConfigError(f"cannot listen on {host}:{port}: {cause}; choose another --host or --port")
