@@ -11,12 +11,14 @@ from fastapi_offline import FastAPIOffline
 
 from taskflow.api import errors, pages, routing
 from taskflow.api.routers import (
+    alerts,
     catalog,
     dlq,
     events,
     health,
     limits,
     metrics,
+    prometheus,
     queues,
     schedules,
     submissions,
@@ -43,6 +45,8 @@ ROUTERS = (
     limits.router,
     schedules.router,
     metrics.router,
+    prometheus.router,
+    alerts.router,
     events.router,
 )
 # These show no tenant's data, and so do not depend on `current_tenant`.

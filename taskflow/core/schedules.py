@@ -9,8 +9,14 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import Field, field_validator, model_validator
 
+from taskflow.core import jsonio
+from taskflow.core.catalog import Catalog
+from taskflow.core.errors import InvalidInput
 from taskflow.core.models import Record
-from taskflow.core.submission import Request, Seconds, Submission
+from taskflow.core.submission import NewTask, Request, Seconds, Submission, prepare
+
+# Lists show each schedule's task in full.
+MAX_SCHEDULED_PAYLOAD_BYTES = 64 * 1024
 
 Overlap = Literal["allow", "skip"]
 CatchUp = Literal["none", "latest", "all"]
@@ -72,6 +78,8 @@ class Schedule(Request):
         for option in _ONE_OFF_OPTIONS:
             if getattr(task, option):
                 raise ValueError(f"a scheduled task cannot have {option}")
+        if len(jsonio.encode(task.payload, "payload")) > MAX_SCHEDULED_PAYLOAD_BYTES:
+            raise ValueError("a scheduled task's payload is at most 64 KiB")
         return task
 
     @model_validator(mode="after")
@@ -99,6 +107,19 @@ class ScheduleState(Record):
     last_task_id: str | None
     skipped: int
     """How many ticks were dropped for `overlap`, or because the task's `unique_key` was held."""
+
+
+def scheduled_task(name: str, schedule: Schedule, catalog: Catalog) -> NewTask:
+    """What the schedule submits now, with the defaults of the task's present definition."""
+    submission = schedule.task.model_copy(update={"meta": {"schedule": name} | schedule.task.meta})
+    try:
+        return prepare(submission, catalog, allow_unknown=True)
+    except InvalidInput:
+        # The handler has changed since the schedule was set. A dead letter will say so, where a
+        # tick that was dropped would go unnoticed.
+        unchecked = {"payload_schema": {}, "key": None}
+        lenient = Catalog(entry.model_copy(update=unchecked) for entry in catalog.entries())
+        return prepare(submission, lenient, allow_unknown=True)
 
 
 @cache

@@ -1,0 +1,183 @@
+"""Schedules. Each is a record of its own, which depends on none of the tasks that it submitted."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from taskflow.core import jsonio
+from taskflow.core.bounds import SCRIPT_BYTES, SCRIPT_TASKS
+from taskflow.core.errors import ConfigError, NotFound
+from taskflow.core.masking import mask_credentials, restore_credentials
+from taskflow.core.models import Page, Status
+from taskflow.core.schedules import Schedule, ScheduleState
+from taskflow.core.submission import NewTask, Submission
+from taskflow.core.ticks import Plan, next_tick
+from taskflow.core.times import from_micros
+from taskflow.store.calls import Op, Script, pairs
+from taskflow.store.listing import check_page
+from taskflow.store.tasks import action_args
+
+_MOST_PER_SCRIPT = 50
+_RHYTHM = {"cron", "every", "timezone"}
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A schedule as it was when read, credentials and all."""
+
+    name: str
+    fields: Mapping[str, bytes]
+
+    @property
+    def after(self) -> int:
+        """Every tick up to this time has been dealt with."""
+        return int(self.fields["after"])
+
+    def definition(self) -> Schedule:
+        rhythm, rest = (self.fields.get("operator") or self.fields["code"]).split(b"\n")
+        # A later release may have added fields.
+        return Schedule.model_validate(jsonio.decode(rhythm) | jsonio.decode(rest), extra="ignore")
+
+
+def declare(app_id: str, worker_id: str, schedules: Mapping[str, Schedule]) -> Op[None]:
+    """Record all the schedules in a registered worker's code, even if there are none.
+
+    Raises `LeaseLost`.
+    """
+    declared = {
+        name: {"definition": _definition(schedule), "paused": bool(schedule.paused)}
+        for name, schedule in schedules.items()
+    }
+    release = json.dumps({"app": app_id, "schedules": declared}, sort_keys=True).encode()
+    if len(schedules) > SCRIPT_TASKS or len(release) > SCRIPT_BYTES:
+        raise ConfigError(f"an app declares at most {SCRIPT_TASKS} schedules, of 2 MiB in all")
+    args = {"action": "declare", "worker": worker_id, "digest": _digest(release)}
+    yield Script("change_schedules", args, [release])
+
+
+def put(name: str, schedule: Schedule) -> Op[ScheduleState]:
+    """Create or replace an operator's schedule, which overrides one of that name in code."""
+    args = action_args(action="put", name=name, paused=schedule.paused)
+    yield Script("change_schedules", args, [_definition(schedule).encode()], acknowledges=True)
+    return (yield from get(name))
+
+
+def unmask(name: str, schedule: Schedule) -> Op[Schedule]:
+    """An edit of what `get` showed, with the credentials that it left masked put back."""
+    try:
+        stored = yield from read(name)
+    except NotFound:
+        return schedule
+    task = restore_credentials(schedule.task.model_dump(), stored.definition().task.model_dump())
+    return schedule.model_copy(update={"task": Submission.parse(task)})
+
+
+def set_paused(name: str, paused: bool) -> Op[ScheduleState]:
+    """The ticks that pass during a pause are never caught up."""
+    args = action_args(action="pause", name=name, paused=paused)
+    yield Script("change_schedules", args, acknowledges=True)
+    return (yield from get(name))
+
+
+def delete(name: str) -> Op[None]:
+    """Drop the operator's schedule, which brings back the one in code, if any.
+
+    One from code can be deleted once no live worker declares it. Raises `WrongState` until then.
+    """
+    yield Script("change_schedules", action_args(action="delete", name=name), acknowledges=True)
+
+
+def read(name: str) -> Op[Stored]:
+    """Raises `NotFound`."""
+    rows, _ = yield Script("read_schedules", {"name": name})
+    return _stored(*rows[0])
+
+
+def get(name: str) -> Op[ScheduleState]:
+    return _state((yield from read(name)))
+
+
+def find(limit: int = 50, cursor: str | None = None) -> Op[Page[ScheduleState]]:
+    check_page(limit, cursor)
+    items: list[ScheduleState] = []
+    while True:
+        page = {"limit": min(limit - len(items), _MOST_PER_SCRIPT), "cursor": cursor or False}
+        rows, position = yield Script("read_schedules", page)
+        items += (_state(_stored(*row)) for row in rows)
+        cursor = position and position.decode()
+        if cursor is None or len(items) == limit:
+            return Page[ScheduleState](items=items, next_cursor=cursor)
+
+
+def due() -> Op[tuple[int, list[Stored]]]:
+    """The store's time, and some schedules that need a look. One read when there are none."""
+    now, rows, worker_left = yield Script("due_schedules", {"limit": _MOST_PER_SCRIPT})
+    if worker_left:
+        yield Script("change_schedules", {"action": "reconcile"})
+        now, rows, _ = yield Script("due_schedules", {"limit": _MOST_PER_SCRIPT})
+    return now, [_stored(*row) for row in rows]
+
+
+def fire(stored: Stored, schedule: Schedule, task: NewTask, plan: Plan) -> Op[int]:
+    """Carry out a plan, unless the schedule changed since it was read. Counts the new tasks."""
+    prefix = f"task_tick_{_digest(stored.name.encode())}"
+    args = _firing(stored, plan) | {"overlap": schedule.overlap, "fields": task.fields}
+    args["ticks"] = [{"id": f"{prefix}_{tick}", "at": tick} for tick in plan.ticks]
+    submitted: int = yield Script("fire_schedule", args, [task.payload])
+    return submitted
+
+
+def postpone(stored: Stored, until: int) -> Op[None]:
+    """Leave a schedule alone for a while, without giving up any of its ticks."""
+    yield Script("fire_schedule", _firing(stored, Plan([], stored.after, until)))
+
+
+def run_now(name: str, schedule: Schedule, task: NewTask) -> Op[tuple[str, Status]]:
+    """Submit the task once, paused or not. Raises `WrongState` if `overlap` forbids that."""
+    args = action_args(name=name, run_now=task.id, overlap=schedule.overlap, fields=task.fields)
+    task_id, status = yield Script("fire_schedule", args, [task.payload], acknowledges=True)
+    return task_id.decode(), status.decode()
+
+
+def _firing(stored: Stored, plan: Plan) -> dict[str, Any]:
+    return {
+        "name": stored.name,
+        "revision": stored.fields["revision"].decode(),
+        "ticks": [],
+        "after": plan.after,
+        "next_at": plan.next_at,
+    }
+
+
+def _definition(schedule: Schedule) -> str:
+    """Two lines of JSON. The first lets Lua tell a new rhythm from any other change."""
+    rhythm = schedule.model_dump_json(include=_RHYTHM, exclude_defaults=True)
+    rest = schedule.model_dump_json(exclude={*_RHYTHM, "paused"}, exclude_defaults=True)
+    return f"{rhythm}\n{rest}"
+
+
+def _stored(name: bytes, reply: list[bytes]) -> Stored:
+    return Stored(name.decode(), pairs(reply))
+
+
+def _state(stored: Stored) -> ScheduleState:
+    schedule, fields = stored.definition(), stored.fields
+    paused = "paused" in fields
+    return ScheduleState.model_validate(
+        mask_credentials(schedule.model_dump())
+        | {
+            "name": stored.name,
+            "paused": paused,
+            "source": "operator" if "operator" in fields else "code",
+            "next_run_at": None if paused else from_micros(next_tick(schedule, stored.after)),
+            "last_run_at": from_micros(fields["last_run_at"]) if "last_run_at" in fields else None,
+            "last_task_id": fields.get("last_task_id"),
+            "skipped": fields.get("skipped", 0),
+        }
+    )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
