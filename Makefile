@@ -36,4 +36,4 @@ format: install ## Format the code
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 lock: | $(BIN)/uv ## Pin the dependencies again after editing pyproject.toml
-	$(COMPILE) pyproject.toml --extra testing --group dev -o requirements-dev.lock
+	$(COMPILE) pyproject.toml --extra otel --extra postgres --extra testing --group dev -o requirements-dev.lock

@@ -40,9 +40,7 @@ Meta = Annotated[
 class Request(BaseModel):
     """Something a caller sends. Unknown fields are refused."""
 
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     @classmethod
     def parse(cls, fields: Any) -> Self:

@@ -1,0 +1,47 @@
+"""Starting a scheduler: `taskflow scheduler`, or `python -m taskflow.scheduler.main`."""
+
+import logging
+import signal
+import sys
+from contextlib import suppress
+
+from taskflow.core import logs
+from taskflow.core.errors import StoreUnavailable, TaskflowError
+from taskflow.core.settings import Settings
+from taskflow.scheduler import alerts, archive, cron
+from taskflow.scheduler.loop import Pass, Upkeep
+from taskflow.scheduler.passes import essential_passes
+from taskflow.store import diagnosis
+from taskflow.store.runners import Store
+
+log = logging.getLogger("taskflow.scheduler")
+
+
+def main() -> None:
+    """Run until SIGTERM or Ctrl-C. Any number may run, with no leader."""
+    settings = Settings.load()
+    logs.configure(settings.log_level)
+    archive.check_settings()
+    store = Store.from_settings(settings)
+    passes = [
+        *essential_passes(settings, promote_every=0.1),
+        Pass("fire schedules", cron.run_once, 0.25),
+        Pass("check alerts", alerts.run_once, 2),
+        Pass("archive finished tasks", archive.run_once, 1),
+    ]
+    stop_signals = {signal.SIGINT, signal.SIGTERM}
+    signal.pthread_sigmask(signal.SIG_BLOCK, stop_signals)
+    upkeep = Upkeep(passes, lambda: [store])
+    log.info("The scheduler is running")
+    with suppress(StoreUnavailable):  # The passes say so.
+        for warning in store.run(diagnosis.warnings()):
+            log.warning("%s", warning)
+    signal.sigwait(stop_signals)
+    upkeep.stop()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except TaskflowError as error:
+        sys.exit(f"Error: {error}")

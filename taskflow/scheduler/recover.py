@@ -1,0 +1,15 @@
+"""Requeues the tasks of workers that have gone silent."""
+
+import logging
+
+from taskflow.store import upkeep
+from taskflow.store.runners import Store
+
+log = logging.getLogger("taskflow.scheduler")
+
+
+def run_once(store: Store) -> upkeep.Step:
+    step = store.run(upkeep.recover())
+    if step.count:
+        log.warning("Took back %d task(s) from workers whose lease ran out", step.count)
+    return step

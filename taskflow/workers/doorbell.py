@@ -1,0 +1,40 @@
+"""Waiting for work without keeping the dispatcher from its other duties."""
+
+import threading
+import time
+from collections.abc import Sequence
+
+from taskflow.core.errors import TaskflowError
+from taskflow.core.threads import start_vital
+from taskflow.store import claims
+from taskflow.store.runners import Store
+
+_WAIT_SECONDS = 1
+
+
+class Doorbell:
+    """Sets `rung` and `wake` on a wake-up. Listens only on request: a busy pool leaves them be."""
+
+    def __init__(self, store: Store, queues: Sequence[str], wake: threading.Event) -> None:
+        self.rung = False
+        self._store = store
+        self._queues = queues
+        self._wake = wake
+        self._wanted = threading.Event()
+        start_vital("doorbell", self._listen)
+
+    def want(self, wanted: bool) -> None:
+        if wanted and not self._wanted.is_set():
+            self._wanted.set()
+        elif not wanted and self._wanted.is_set():
+            self._wanted.clear()
+
+    def _listen(self) -> None:
+        while self._wanted.wait():
+            try:
+                if self._store.run(claims.await_work(self._queues, _WAIT_SECONDS)):
+                    self._wanted.clear()
+                    self.rung = True
+                    self._wake.set()
+            except TaskflowError:
+                time.sleep(_WAIT_SECONDS / 4)  # The dispatcher meets the same fault, and logs it.

@@ -1,0 +1,43 @@
+"""The child process of `isolation`: runs the claims that it is sent, one at a time."""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+from taskflow.core.errors import TaskflowError
+from taskflow.sdk import execution
+from taskflow.sdk.context import RunningTask
+from taskflow.store.claims import Claim, Report
+from taskflow.workers import processes
+from taskflow.workers.application import Application
+from taskflow.workers.messages import Failed
+
+
+def main() -> None:
+    pipe, _ = processes.join_parent()
+    # A service manager signals every process at once. The pool decides when this one ends.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        application = Application(pipe.recv())
+    except TaskflowError as error:
+        pipe.send(Failed(str(error)))
+        processes.exit_now(1)
+    with suppress(EOFError, OSError):
+        pipe.send("ready")
+        while True:
+            pipe.send(_run(application, pipe.recv()))
+    application.shut_down()
+    processes.exit_now(0)
+
+
+def _run(application: Application, claim: Claim) -> Report:
+    definition = application.registry.definitions[claim.name]
+    task = RunningTask(application.store, claim)
+    if not definition.is_async:
+        return execution.run(definition, task, application.traced)
+    attempt = execution.arun(definition, task, application.traced)
+    return asyncio.run_coroutine_threadsafe(attempt, application.loop).result()
+
+
+if __name__ == "__main__":
+    main()

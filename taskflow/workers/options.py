@@ -1,0 +1,27 @@
+"""What a worker is asked to do."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from taskflow.core.errors import ConfigError
+from taskflow.core.names import SHORT_NAME_PATTERN
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerOptions:
+    """The flags of `taskflow worker`. What is left out comes from the settings."""
+
+    modules: Sequence[str] = ()
+    concurrency: int | None = None
+    processes: int = 1
+    # Empty means all.
+    queues: Sequence[str] = ()
+    reload: bool = False
+    max_memory_mb: int | None = None
+    probe_port: int | None = None
+
+    def __post_init__(self) -> None:
+        for queue in self.queues:
+            if not re.fullmatch(SHORT_NAME_PATTERN, queue):
+                raise ConfigError(f"the queue {queue!r} is not 1 to 64 letters, digits or _.-")

@@ -1,0 +1,102 @@
+"""A pool process, from loading the user's code to its exit. The supervisor starts it."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+import time
+from multiprocessing.connection import Connection
+
+from taskflow.core.errors import StoreUnavailable, TaskflowError
+from taskflow.core.metrics import WorkerInfo
+from taskflow.core.outages import OutageLog
+from taskflow.core.threads import start_vital
+from taskflow.store import diagnosis, limits, schedules, workers
+from taskflow.store.calls import Op
+from taskflow.workers import processes
+from taskflow.workers.application import Application
+from taskflow.workers.dispatcher import Dispatcher
+from taskflow.workers.ledger import Ledger
+from taskflow.workers.messages import Assignment, Failed, Finished, Registered
+from taskflow.workers.watchdog import Watchdog
+
+log = logging.getLogger("taskflow.worker")
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # With no work in hand, just end.
+    pipe, (ledger_file,) = processes.join_parent()
+    assignment: Assignment = pipe.recv()
+    ledger = Ledger(ledger_file, assignment.concurrency)
+    os.close(ledger_file)
+    try:
+        application = Application(assignment)
+        worker_id = _join_when_possible(application, pipe)
+    except TaskflowError as error:
+        pipe.send(Failed(str(error)))
+        processes.exit_now(1)
+
+    dispatcher = Dispatcher(worker_id, application, ledger)
+    watchdog = Watchdog(dispatcher, ledger, pipe)
+
+    def stop(*_: object) -> None:
+        watchdog.asked_to_stop_within = assignment.settings.grace_seconds
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    pipe.send(Registered(worker_id, application.store.tenant, application.store.url))
+    start_vital("watchdog", watchdog.run)
+    try:
+        dispatcher.run()
+    except BaseException:
+        log.exception("The dispatcher died")
+        processes.exit_now(1)
+    pipe.send(Finished())
+    dispatcher.slots.close()
+    application.shut_down()
+    processes.exit_now(0)
+
+
+def _join_when_possible(application: Application, pipe: Connection) -> str:
+    outage = OutageLog(log, "reach the store")
+    while True:
+        # A new id each time: a try that half worked may have been evicted since.
+        worker_id = f"{socket.gethostname()[:40]}-{os.getpid()}-{secrets.token_hex(4)}"
+        try:
+            application.store.run(_join(worker_id, application))
+        except StoreUnavailable as error:
+            outage.failed(error)
+            if pipe.poll():  # The supervisor says nothing to a pool this young, unless it is gone.
+                processes.exit_now(1)
+            time.sleep(0.5)
+        else:
+            return worker_id
+
+
+def _join(worker_id: str, application: Application) -> Op[None]:
+    assignment, registry = application.assignment, application.registry
+    for warning in (yield from diagnosis.warnings()):
+        log.warning("%s", warning)
+    yield from limits.declare(registry.limits)
+    info = WorkerInfo(
+        worker_id=worker_id,
+        hostname=socket.gethostname(),
+        pid=os.getpid(),
+        app=registry.app_id,
+        queues=list(assignment.queues),
+        concurrency=assignment.concurrency,
+    )
+    yield from workers.register(info, registry.entries, assignment.settings.lease_seconds)
+    yield from schedules.declare(registry.app_id, worker_id, registry.schedules)
+    log.info(
+        "Worker %s is ready: %d tasks, %d slots, queues: %s",
+        worker_id,
+        len(registry.entries),
+        assignment.concurrency,
+        ", ".join(assignment.queues) or "all",
+    )
+
+
+if __name__ == "__main__":
+    main()
