@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from taskflow.sdk.context import RunningTask, current_task
     from taskflow.sdk.functions import TaskFunction
     from taskflow.sdk.handles import TaskHandle
+    from taskflow.sdk.workflows import WorkflowHandle
 else:
     # Loaded on first use, so that the command line starts without pydantic and redis.
     _HOMES = {
@@ -35,6 +36,7 @@ else:
         "TaskFunction": "sdk.functions",
         "TaskHandle": "sdk.handles",
         "Taskflow": "sdk.app",
+        "WorkflowHandle": "sdk.workflows",
         "current_task": "sdk.context",
     }
 
@@ -66,6 +68,7 @@ __all__ = [
     "TaskflowError",
     "TooLarge",
     "UnknownTask",
+    "WorkflowHandle",
     "WrongState",
     "current_task",
 ]

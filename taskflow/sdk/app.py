@@ -7,14 +7,19 @@ from typing import Any, ClassVar, ParamSpec, Protocol, TypeVar, Unpack, overload
 from weakref import WeakKeyDictionary
 
 from taskflow.core.errors import ConfigError
+from taskflow.core.metrics import Metrics, Worker
+from taskflow.core.models import Status, TaskPage
+from taskflow.sdk.admin import DeadLetters, Filters, Limits, Queues, find_tasks
 from taskflow.sdk.definition import AroundHook, Definition
 from taskflow.sdk.functions import TaskFunction
 from taskflow.sdk.handles import TaskHandle
 from taskflow.sdk.link import Link
 from taskflow.sdk.options import SubmitOptions, TaskOptions, as_fields
 from taskflow.sdk.remote import KnownTasks, by_name
-from taskflow.sdk.sending import idempotency
-from taskflow.store import submissions
+from taskflow.sdk.schedules import Schedules
+from taskflow.sdk.sending import send
+from taskflow.sdk.workflows import WorkflowBuilder, WorkflowHandle
+from taskflow.store import metrics, workers
 from taskflow.store.calls import Op
 
 P = ParamSpec("P")
@@ -25,7 +30,7 @@ Around = TypeVar("Around", bound=Callable[..., Iterator[Any]])
 
 class _Decorator(Protocol):
     @overload
-    def __call__(  # type: ignore[overload-overlap]
+    def __call__(
         self, function: Callable[P, Coroutine[Any, Any, V]], /
     ) -> TaskFunction[P, Coroutine[Any, Any, V], V]: ...
     @overload
@@ -58,7 +63,7 @@ class Taskflow:
         return not (self.definitions or self.startup_hooks or self.shutdown_hooks)
 
     @overload
-    def task(  # type: ignore[overload-overlap]
+    def task(
         self, function: Callable[P, Coroutine[Any, Any, V]], /, **options: Unpack[TaskOptions]
     ) -> TaskFunction[P, Coroutine[Any, Any, V], V]: ...
     @overload
@@ -97,9 +102,10 @@ class Taskflow:
         It runs on the handler's thread, sees the handler's exception at its `yield`, and is given
         the running task if it takes an argument. The first one registered is outermost.
         """
-        if not inspect.isgeneratorfunction(hook):
-            raise ConfigError("an around_task hook is a plain generator: a def with one yield")
         manager = contextmanager(hook)
+        is_generator: bool = inspect.isgeneratorfunction(hook)
+        if not is_generator:
+            raise ConfigError("an around_task hook is a plain generator: a def with one yield")
         takes_task = bool(inspect.signature(hook).parameters)
         self._around.append(manager if takes_task else lambda task: manager())
         return hook
@@ -129,6 +135,49 @@ class Taskflow:
         """The handle of an earlier submission. Its result is plain JSON."""
         return TaskHandle(self.link, task_id)
 
+    def workflow(self) -> WorkflowBuilder:
+        """An empty graph of tasks, to add to and submit as one."""
+        return WorkflowBuilder(self)
+
+    def workflow_handle(self, workflow_id: str) -> WorkflowHandle:
+        """The handle of an earlier workflow. Raises `NotFound`."""
+        return WorkflowHandle.find(self.link, workflow_id)
+
+    def list_tasks(
+        self,
+        *,
+        status: Status | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> TaskPage:
+        """Newest first. A filtered page may be short: only a null `next_cursor` ends the list."""
+        return self.link.run(find_tasks(status, filters, limit, cursor))
+
+    def metrics(self) -> Metrics:
+        """Counts by status, totals, the success rate and the mean run time."""
+        return self.link.run(metrics.overview())
+
+    def workers(self) -> list[Worker]:
+        """The live pool processes."""
+        return self.link.run(workers.live())
+
+    @property
+    def dlq(self) -> DeadLetters:
+        return DeadLetters(self.link, self.known_tasks)
+
+    @property
+    def queues(self) -> Queues:
+        return Queues(self.link)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.link)
+
+    @property
+    def schedules(self) -> Schedules:
+        return Schedules(self.link, self.known_tasks)
+
     def close(self) -> None:
         """Drop idle connections. The app stays usable."""
         self.link.close()
@@ -139,6 +188,6 @@ class Taskflow:
         fields = as_fields(options, SubmitOptions.__optional_keys__)
         key = fields.pop("idempotency_key", None)
         submission = by_name(name, payload, fields)
-        tasks = [(yield from self.known_tasks.prepare(submission, allow_unknown))]
-        accepted = yield from submissions.submit(tasks, idempotency(key, tasks), self.link.fence())
-        return self.handle(accepted.task_ids[0])
+        task = yield from self.known_tasks.prepare(submission, allow_unknown)
+        (task_id,) = yield from send(self.link, [task], key)
+        return self.handle(task_id)

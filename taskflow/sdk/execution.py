@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from time import perf_counter
 from types import CoroutineType
 from typing import Any
 
-from taskflow.core import jsonio
+from taskflow.core import jsonio, tracing
 from taskflow.core.errors import InvalidInput, PermanentError, RetryAfter
 from taskflow.core.failures import Failure, describe
 from taskflow.sdk.context import CURRENT, RunningTask
 from taskflow.sdk.definition import Definition
-from taskflow.store.claims import Claim, Report
+from taskflow.store.claims import Claim, Ending, Report
 
 # The failure types of a payload that does not fit, when the handler never ran, and of a result
 # that cannot be stored, when it ran to its end. Neither is retried.
@@ -24,14 +24,14 @@ class _Unfit(Exception):
     """Keeps a payload's fault apart from an `InvalidInput` that the handler raises."""
 
 
-def run(definition: Definition, task: RunningTask) -> Report:
+def run(definition: Definition, task: RunningTask, traced: bool = False) -> Report:
     """Never raises. An async handler gets an event loop of its own."""
     started = perf_counter()
     outer = CURRENT.set(task)
     try:
         arguments = _bind(definition, task.claim)
-        if definition.around:
-            with _hooks(definition, task):
+        if definition.around or traced:
+            with _hooks(definition, task, traced):
                 result = _call(definition, arguments)
         else:
             result = _call(definition, arguments)
@@ -44,14 +44,14 @@ def run(definition: Definition, task: RunningTask) -> Report:
     return report
 
 
-async def arun(definition: Definition, task: RunningTask) -> Report:
+async def arun(definition: Definition, task: RunningTask, traced: bool = False) -> Report:
     """Runs an async handler. Raises only when the asyncio task that awaits it is cancelled."""
     started = perf_counter()
     outer = CURRENT.set(task)
     try:
         arguments = _bind(definition, task.claim)
-        if definition.around:
-            with _hooks(definition, task):
+        if definition.around or traced:
+            with _hooks(definition, task, traced):
                 result = await definition.function(**arguments)
         else:
             result = await definition.function(**arguments)
@@ -89,16 +89,18 @@ def _call(definition: Definition, arguments: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _hooks(definition: Definition, task: RunningTask) -> Iterator[None]:
+def _hooks(definition: Definition, task: RunningTask, traced: bool) -> Iterator[None]:
     """A hook may replace an exception. It cannot swallow one, for there would be no result."""
     with ExitStack() as stack:
+        if traced:
+            stack.enter_context(tracing.attempt(task.id, task.name, task.attempt, task.claim.trace))
         for hook in definition.around:
             stack.enter_context(_reraising(hook(task)))
         yield
 
 
 @contextmanager
-def _reraising(manager: Any) -> Iterator[None]:
+def _reraising(manager: AbstractContextManager[Any]) -> Iterator[None]:
     with manager:
         try:
             yield
@@ -125,8 +127,8 @@ def _raised(claim: Claim, error: BaseException) -> Report:
     if isinstance(error, PermanentError):
         return Report(claim, "permanent", failure=failure)
     if isinstance(error, RetryAfter) and hasattr(error, "seconds"):
-        ending = "error" if error.uses_retry else "released"
-        return Report(claim, ending, failure=failure, delay=float(error.seconds))  # type: ignore[arg-type]
+        ending: Ending = "error" if error.uses_retry else "released"
+        return Report(claim, ending, failure=failure, delay=float(error.seconds))
     return Report(claim, "error", failure=failure)
 
 

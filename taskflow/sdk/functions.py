@@ -12,8 +12,7 @@ from taskflow.core.submission import NewTask, Options, fill_key, task_fields
 from taskflow.sdk.definition import Definition
 from taskflow.sdk.handles import TaskHandle
 from taskflow.sdk.options import SubmitOptions, as_fields
-from taskflow.sdk.sending import idempotency
-from taskflow.store import submissions
+from taskflow.sdk.sending import send
 from taskflow.store.calls import Op
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ class Submitter(Generic[P, V]):
     def __init__(self, app: "Taskflow", definition: Definition, chosen: Mapping[str, Any]) -> None:
         self.app = app
         self.definition = definition
-        self._chosen = chosen
+        self.chosen = chosen
         options = dict(chosen)
         self._idempotency_key = options.pop("idempotency_key", None)
         self._options = Options.parse(options)
@@ -42,7 +41,7 @@ class Submitter(Generic[P, V]):
 
     def options(self, **options: Unpack[SubmitOptions]) -> "Submitter[P, V]":
         """The same task, to be submitted with these options."""
-        chosen = {**self._chosen, **as_fields(options, SubmitOptions.__optional_keys__)}
+        chosen = {**self.chosen, **as_fields(options, SubmitOptions.__optional_keys__)}
         return Submitter(self.app, self.definition, chosen)
 
     def submit(self, /, *args: P.args, **kwargs: P.kwargs) -> TaskHandle[V]:
@@ -74,7 +73,7 @@ class Submitter(Generic[P, V]):
 
     def _new_tasks(self, payloads: Iterable[Mapping[str, Any]]) -> list[NewTask]:
         for option in ("task_id", "unique_key"):
-            if option in self._chosen:
+            if option in self.chosen:
                 raise InvalidInput("stands for one task, so submit_many cannot take it", option)
         tasks = []
         for place, arguments in enumerate(payloads):
@@ -85,12 +84,9 @@ class Submitter(Generic[P, V]):
         return tasks
 
     def _send(self, tasks: list[NewTask]) -> Op[list[TaskHandle[V]]]:
-        if not tasks:
-            return []
         link, function = self.app.link, self.definition.function
-        once = idempotency(self._idempotency_key, tasks)
-        accepted = yield from submissions.submit(tasks, once, link.fence())
-        return [TaskHandle(link, task_id, function) for task_id in accepted.task_ids]
+        task_ids = yield from send(link, tasks, self._idempotency_key)
+        return [TaskHandle(link, task_id, function) for task_id in task_ids]
 
     @functools.cached_property
     def _fields(self) -> Mapping[str, str]:

@@ -67,6 +67,9 @@ class Link:
         store = self._store()
         place = (os.getpid(), asyncio.get_running_loop(), store.url, store.tenant)
         if place not in self._watchers:
+            for earlier in list(self._watchers):
+                if earlier[1].is_closed():  # By hand, with its generators left open.
+                    self._watchers.pop(earlier, None)
             watcher = Watcher(AsyncStore.from_settings(Settings.load(), store.url, store.tenant))
             lifetime = self._until_loop_ends(place, watcher)
             self._watchers[place] = watcher, lifetime

@@ -47,8 +47,11 @@ class KnownTasks:
                 return prepare(submission, self._catalog)
             except InvalidInput:
                 pass
+        return prepare(submission, (yield from self.refresh()), allow_unknown)
+
+    def refresh(self) -> Op[Catalog]:
         own = [definition.entry for definition in self._definitions.values()]
         published = yield from catalog.entries()
         self._catalog = Catalog([*own, *published, *builtin_entries()])
         self._stale_at = time.monotonic() + _FRESH_SECONDS
-        return prepare(submission, self._catalog, allow_unknown)
+        return self._catalog

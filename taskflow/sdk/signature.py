@@ -68,7 +68,7 @@ class Signature:
 def rebuild_result(function: Callable[..., Any], data: bytes) -> Any:
     """What `function` returned, as its return annotation if it fits that, else as plain JSON.
 
-    Python does not hold a function to its annotation, and a finished task's result must be readable.
+    Python does not hold a function to its annotation, and a stored result must stay readable.
     """
     # Not all callables have a signature, nor all annotations a meaning at run time.
     with suppress(ValueError, TypeError, PydanticUserError):

@@ -1,0 +1,149 @@
+"""What an operator can do, as calls: find tasks, mend dead letters, steer queues and limits."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+
+from taskflow.core import jsonio
+from taskflow.core.limits import Limit, LimitState
+from taskflow.core.masking import restore_credentials
+from taskflow.core.metrics import QueueMetrics
+from taskflow.core.models import FailureGroup, Page, Priority, Status, TaskPage
+from taskflow.core.names import ShortName, TaskName
+from taskflow.core.submission import AnyCasePriority, Meta, Moment, Request, Seconds
+from taskflow.sdk.link import Link
+from taskflow.sdk.options import Duration, as_fields, as_seconds
+from taskflow.sdk.remote import KnownTasks, by_name
+from taskflow.store import dlq, limits, listing, metrics, queues, tasks
+from taskflow.store.calls import Op
+
+
+class Filters(TypedDict, total=False):
+    """Which tasks to list. Each must hold."""
+
+    type: str | None
+    queue: str | None
+    priority: Priority | None
+    since: datetime | None
+    until: datetime | None
+    meta: Mapping[str, str] | None
+    text: str | None
+    group: str | None
+
+
+class _Checked(Request):
+    """The rules for this module's arguments, which are those of the REST API."""
+
+    name: TaskName | None = None
+    status: Status | None = None
+    type: TaskName | None = None
+    queue: ShortName | None = None
+    priority: AnyCasePriority | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    meta: Meta | None = None
+    text: str | None = None
+    group: str | None = None
+    delay: Seconds = 0
+
+
+def find_tasks(
+    status: Status | None, filters: Filters, limit: int, cursor: str | None
+) -> Op[TaskPage]:
+    fields = as_fields(filters, Filters.__optional_keys__) | {"status": status}
+    checked = _Checked.parse(fields).model_dump(exclude_unset=True)
+    return listing.find(listing.Filter(**checked), limit, cursor)
+
+
+def check_name(name: str) -> str:
+    """Of a limit or a schedule."""
+    _Checked.parse({"name": name or ""})
+    return name
+
+
+class DeadLetters:
+    def __init__(self, link: Link, known: KnownTasks) -> None:
+        self._link = link
+        self._known = known
+
+    def list(
+        self, *, limit: int = 50, cursor: str | None = None, **filters: Unpack[Filters]
+    ) -> TaskPage:
+        """The latest failure comes first."""
+        return self._link.run(find_tasks("failed", filters, limit, cursor))
+
+    def groups(self, *, limit: int = 50, cursor: str | None = None) -> Page[FailureGroup]:
+        """Dead letters by cause."""
+        return self._link.run(dlq.groups(limit, cursor))
+
+    def retry(
+        self, task_id: str, *, delay: Duration = 0, payload: Mapping[str, Any] | None = None
+    ) -> None:
+        """Queue a dead letter again, with its id and fresh retries. Raises `WrongState`."""
+        self._link.run(self._retry(task_id, _delay(delay), payload))
+
+    def retry_all(self, *, group: str | None = None, delay: Duration = 0) -> int:
+        """Retry one group or every dead letter, and count them."""
+        return self._link.run(dlq.retry_all(group, _delay(delay)))
+
+    def clear(self, *, group: str | None = None) -> int:
+        """Delete one group or every dead letter, and count them."""
+        return self._link.run(dlq.clear(group))
+
+    def _retry(self, task_id: str, delay: float, payload: Mapping[str, Any] | None) -> Op[None]:
+        if payload is None:
+            return (yield from dlq.retry(task_id, delay))
+        task = yield from tasks.get(task_id)
+        original = yield from tasks.unmasked_payload(task_id)
+        restored = restore_credentials(by_name(task.name, payload, {}).payload, original)
+        yield from self._known.prepare(by_name(task.name, restored, {}), allow_unknown=True)
+        yield from dlq.retry(task_id, delay, jsonio.encode(restored, "payload"), task.version)
+
+
+class Queues:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def list(self) -> list[QueueMetrics]:
+        """Each queue's depth, oldest wait and workers."""
+        return self._link.run(metrics.queues())
+
+    def pause(self, queue: str) -> None:
+        """Start no more of its tasks. Running ones finish, and it still takes submissions."""
+        self._link.run(queues.pause(_queue(queue)))
+
+    def resume(self, queue: str) -> None:
+        self._link.run(queues.resume(_queue(queue)))
+
+
+class Limits:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def list(self) -> list[LimitState]:
+        return self._link.run(limits.all_limits())
+
+    def set(
+        self,
+        name: str,
+        *,
+        concurrency: int | None = None,
+        rate: str | None = None,
+        per_key: bool = False,
+    ) -> None:
+        """Limit a task, or a shared limit's tasks. It overrides the code's, across deploys."""
+        limit = Limit.parse({"concurrency": concurrency, "rate": rate, "per_key": per_key})
+        self._link.run(limits.put(check_name(name), limit))
+
+    def delete(self, name: str) -> None:
+        """Undo `set`, which brings back the limit in code, if any."""
+        self._link.run(limits.delete(check_name(name)))
+
+
+def _delay(delay: Duration) -> float:
+    return _Checked.parse({"delay": as_seconds(delay)}).delay
+
+
+def _queue(name: str) -> str:
+    _Checked.parse({"queue": name or ""})
+    return name

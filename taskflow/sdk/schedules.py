@@ -1,0 +1,86 @@
+"""Setting and steering schedules at run time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from taskflow.core.errors import InvalidInput
+from taskflow.core.models import Page
+from taskflow.core.schedules import CatchUp, Overlap, Schedule, ScheduleState, scheduled_task
+from taskflow.sdk.admin import check_name
+from taskflow.sdk.functions import Submitter
+from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.link import Link
+from taskflow.sdk.options import Duration, as_seconds
+from taskflow.sdk.remote import KnownTasks, by_name
+from taskflow.store import schedules
+from taskflow.store.calls import Op
+
+
+class Schedules:
+    """A schedule from the decorator has its task's name. An unknown name raises `NotFound`."""
+
+    def __init__(self, link: Link, known: KnownTasks) -> None:
+        self._link = link
+        self._known = known
+
+    def list(self, *, limit: int = 50, cursor: str | None = None) -> Page[ScheduleState]:
+        return self._link.run(schedules.find(limit, cursor))
+
+    def get(self, name: str) -> ScheduleState:
+        return self._link.run(schedules.get(name))
+
+    def set(
+        self,
+        name: str,
+        task: Submitter[..., Any] | str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        cron: str | None = None,
+        every: Duration | None = None,
+        timezone: str = "UTC",
+        overlap: Overlap = "allow",
+        catch_up: CatchUp = "latest",
+    ) -> ScheduleState:
+        """Create or replace a schedule. It overrides one of that name in code, across deploys.
+
+        `task` is a task, `task.options(...)`, or the name of any task in the catalogue.
+        """
+        if not isinstance(task, Submitter | str):
+            raise InvalidInput("must be a function under @app.task, or a task's name", "task")
+        task_name, options = (task, {}) if isinstance(task, str) else (task.name, task.chosen)
+        schedule = Schedule.parse(
+            {
+                "task": by_name(task_name, payload, options),
+                "cron": cron,
+                "every": as_seconds(every),
+                "timezone": timezone,
+                "overlap": overlap,
+                "catch_up": catch_up,
+            }
+        )
+        if isinstance(task, str):
+            self._link.run(self._known.prepare(schedule.task))
+        else:
+            task.definition.encode(payload or {})
+        return self._link.run(schedules.put(check_name(name), schedule))
+
+    def pause(self, name: str) -> ScheduleState:
+        """The ticks that pass during a pause are never caught up."""
+        return self._link.run(schedules.set_paused(name, True))
+
+    def resume(self, name: str) -> ScheduleState:
+        return self._link.run(schedules.set_paused(name, False))
+
+    def run(self, name: str) -> TaskHandle[Any]:
+        """Submit the schedule's task once, now. Raises `WrongState` if `overlap` forbids it."""
+        return TaskHandle(self._link, self._link.run(self._run(name)))
+
+    def delete(self, name: str) -> None:
+        """Undo `set`, which brings back the schedule in code, if any."""
+        self._link.run(schedules.delete(name))
+
+    def _run(self, name: str) -> Op[str]:
+        schedule = (yield from schedules.read(name)).definition()
+        task = scheduled_task(name, schedule, (yield from self._known.refresh()))
+        task_id, _ = yield from schedules.run_now(name, schedule, task)
+        return task_id

@@ -1,0 +1,217 @@
+"""Building a graph of tasks, and following it once it is submitted."""
+
+import dataclasses
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, Unpack, overload
+
+from taskflow.core.errors import InvalidInput
+from taskflow.core.names import TaskName, new_id
+from taskflow.core.submission import NewTask, Request, Submission
+from taskflow.core.workflows import Workflow
+from taskflow.sdk.functions import Submitter
+from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.link import Link
+from taskflow.sdk.options import SubmitOptions, as_fields
+from taskflow.sdk.remote import by_name
+from taskflow.sdk.sending import send_workflow
+from taskflow.store import workflows
+from taskflow.store.calls import Op
+
+if TYPE_CHECKING:
+    from taskflow.sdk.app import Taskflow
+
+P = ParamSpec("P")
+T = TypeVar("T")
+V = TypeVar("V", covariant=True)
+
+
+class _Labelled(Request):
+    label: TaskName
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Work:
+    # A task given by name meets the catalogue only when the workflow is submitted.
+    task: NewTask | Submission
+    options: Mapping[str, Any]
+    function: Callable[..., Any] | None = None
+
+
+class Node(Generic[V]):
+    """One task of a workflow. Its dependants read its result as `upstream[node.label]`."""
+
+    def __init__(self, flow: "WorkflowBuilder", label: str, work: _Work) -> None:
+        self._flow = flow
+        self._label = label
+        self._work = work
+        self._parents: dict[Node[Any], None] = {}
+
+    @property
+    def label(self) -> str:
+        """The task's name, then `name-2`, `name-3` and so on, unless `named` gave another."""
+        return self._label
+
+    def named(self, label: str) -> Self:
+        _Labelled.parse({"label": label})
+        if self._flow._nodes.setdefault(label, self) is not self:
+            raise InvalidInput(f"another task is labelled {label!r}", "label")
+        if label != self._label:
+            del self._flow._nodes[self._label]
+            self._label = label
+        return self
+
+    def after(self, *nodes: "Node[Any] | Iterable[Node[Any]]") -> Self:
+        """Run this task once those have completed. Takes nodes, and lists of them."""
+        for each in nodes:
+            for parent in each if isinstance(each, Iterable) else [each]:
+                if not (isinstance(parent, Node) and parent._flow is self._flow):
+                    raise InvalidInput("must be nodes of this workflow", self._label, "after")
+                self._parents[parent] = None
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Node {self._label}>"
+
+
+class WorkflowBuilder:
+    """Nothing is stored until `submit`, and each `submit` makes a new workflow."""
+
+    def __init__(self, app: "Taskflow") -> None:
+        self._app = app
+        self._nodes: dict[str, Node[Any]] = {}
+        self._added: Counter[str] = Counter()
+
+    @overload
+    def add(self, task: Submitter[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Node[T]: ...
+    @overload
+    def add(
+        self,
+        task: str,
+        /,
+        payload: Mapping[str, Any] | None = None,
+        **options: Unpack[SubmitOptions],
+    ) -> Node[Any]: ...
+
+    def add(self, task: Any, /, *args: Any, **kwargs: Any) -> Node[Any]:
+        """Add a call of a task, of `task.options(...)`, or of a catalogue task given by name."""
+        if isinstance(task, Submitter):
+            name = task.name
+            work = _Work(task.new_task(args, kwargs), task.chosen, task.definition.function)
+        elif isinstance(task, str):
+            name, work = task, _named_work(task, *args, **kwargs)
+        else:
+            raise InvalidInput("must be a function under @app.task, or a task's name", "task")
+        if "idempotency_key" in work.options:
+            raise InvalidInput("belongs to the workflow's submit", "idempotency_key")
+        label = self._next_label(name)
+        self._nodes[label] = Node(self, label, work)
+        return self._nodes[label]
+
+    def chain(self, first: Node[Any], *rest: Node[Any]) -> Node[Any]:
+        """Run these one after another. Gives the last."""
+        for node in rest:
+            first = node.after(first)
+        return first
+
+    def submit(self, *, idempotency_key: str | None = None) -> "WorkflowHandle":
+        """Store the whole graph or none of it. Raises `InvalidInput`, as for a cycle."""
+        return self._app.link.run(self._submit(idempotency_key))
+
+    async def asubmit(self, *, idempotency_key: str | None = None) -> "WorkflowHandle":
+        return await self._app.link.arun(self._submit(idempotency_key))
+
+    def _next_label(self, name: str) -> str:
+        while True:
+            self._added[name] += 1
+            label = name if self._added[name] == 1 else f"{name}-{self._added[name]}"
+            if label not in self._nodes:
+                return label
+
+    def _submit(self, idempotency_key: str | None) -> Op["WorkflowHandle"]:
+        tasks, parents, functions = {}, {}, {}
+        for label, node in self._nodes.items():
+            tasks[label] = yield from self._new_task(label, node._work)
+            parents[label] = [parent.label for parent in node._parents]
+            functions[label] = node._work.function
+        link = self._app.link
+        workflow_id, task_ids = yield from send_workflow(link, tasks, parents, idempotency_key)
+        handles = {
+            label: TaskHandle[Any](link, task_id, functions[label])
+            for label, task_id in task_ids.items()
+        }
+        return WorkflowHandle(link, workflow_id, handles)
+
+    def _new_task(self, label: str, work: _Work) -> Op[NewTask]:
+        if isinstance(work.task, NewTask):
+            return dataclasses.replace(work.task, id=work.options.get("task_id") or new_id("task"))
+        try:
+            return (yield from self._app.known_tasks.prepare(work.task))
+        except InvalidInput as error:
+            raise error.within("tasks", label) from None
+
+
+def _named_work(name: str, payload: Any = None, **options: Any) -> _Work:
+    fields = as_fields(options, SubmitOptions.__optional_keys__)
+    submitted = {option: value for option, value in fields.items() if option != "idempotency_key"}
+    return _Work(by_name(name, payload, submitted), fields)
+
+
+class WorkflowHandle:
+    """A submitted workflow. Index it by node or label for a task's handle."""
+
+    def __init__(self, link: Link, workflow_id: str, tasks: Mapping[str, TaskHandle[Any]]) -> None:
+        self.id = workflow_id
+        # By label, parents first.
+        self.tasks = tasks
+        self._link = link
+
+    @classmethod
+    def find(cls, link: Link, workflow_id: str) -> Self:
+        nodes = link.run(workflows.get(workflow_id)).tasks
+        handles = {label: TaskHandle[Any](link, node.task_id) for label, node in nodes.items()}
+        return cls(link, workflow_id, handles)
+
+    @overload
+    def __getitem__(self, node: Node[T]) -> TaskHandle[T]: ...
+    @overload
+    def __getitem__(self, node: str) -> TaskHandle[Any]: ...
+
+    def __getitem__(self, node: Node[Any] | str) -> TaskHandle[Any]:
+        return self.tasks[node if isinstance(node, str) else node.label]
+
+    def get(self) -> Workflow:
+        """Its status, its counts and the state of each task."""
+        return self._link.run(workflows.get(self.id))
+
+    async def aget(self) -> Workflow:
+        return await self._link.arun(workflows.get(self.id))
+
+    def result(self, timeout: float | None = None) -> dict[str, Any]:
+        """Every task's result, by label. Raises `TaskFailed`, `TaskCancelled` or `TimeoutError`.
+
+        Parents are awaited first, so a dead letter raises rather than hold up its descendants.
+        """
+        remaining = _countdown(timeout)
+        return {label: task.result(remaining()) for label, task in self.tasks.items()}
+
+    async def aresult(self, timeout: float | None = None) -> dict[str, Any]:
+        remaining = _countdown(timeout)
+        return {label: await task.aresult(remaining()) for label, task in self.tasks.items()}
+
+    def cancel(self) -> int:
+        """Cancel every task that has not completed, and count them."""
+        return self._link.run(workflows.cancel(self.id))
+
+    def retry(self) -> int:
+        """Retry its dead letters, and count them."""
+        return self._link.run(workflows.retry(self.id))
+
+    def __repr__(self) -> str:
+        return f"<WorkflowHandle {self.id}>"
+
+
+def _countdown(seconds: float | None) -> Callable[[], float | None]:
+    started = time.monotonic()
+    return lambda: None if seconds is None else max(0, started + seconds - time.monotonic())

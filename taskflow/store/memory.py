@@ -1,0 +1,26 @@
+"""A store with no server, for `taskflow.testing`. It runs the real scripts on fakeredis."""
+
+from typing import Any
+
+from taskflow.core.errors import ConfigError
+from taskflow.store import scripts
+from taskflow.store.runners import Store
+
+try:
+    import fakeredis
+    import lupa  # type: ignore[import-untyped]  # noqa: F401
+except ImportError:
+    raise ConfigError("taskflow.testing needs `pip install 'taskflow-queue[testing]'`") from None
+
+
+class MemoryStore(Store):
+    def __init__(self) -> None:
+        super().__init__("unix:///dev/null")  # An address at which no real store can be.
+        self._server = fakeredis.FakeServer(version=(7,))
+
+    def _connect(self) -> Any:
+        return fakeredis.FakeRedisConnection(server=self._server, protocol=2)
+
+    def _script_text(self, source: scripts.Source) -> str:
+        """fakeredis does not know the `#!lua` line."""
+        return f"--{source.text}"

@@ -1,0 +1,213 @@
+"""Testing code that uses Taskflow, with no server and no worker. Needs the `testing` extra."""
+
+import asyncio
+import inspect
+import os
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import count
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from taskflow import builtin
+from taskflow.core.errors import InvalidInput, TaskflowError
+from taskflow.core.failures import Failure
+from taskflow.core.metrics import WorkerInfo
+from taskflow.core.models import Task, TaskResult
+from taskflow.scheduler import cron
+from taskflow.sdk import execution, logs
+from taskflow.sdk.app import Taskflow
+from taskflow.sdk.context import RunningTask
+from taskflow.sdk.link import Link
+from taskflow.sdk.loading import Registry, gather
+from taskflow.sdk.remote import KnownTasks
+from taskflow.store import Store, claims, limits, listing, schedules, tasks, upkeep, workers
+from taskflow.store.calls import Op
+from taskflow.store.memory import MemoryStore
+
+__all__ = ["Drained", "Queue", "queue"]
+
+T = TypeVar("T")
+
+_WORKER = "worker_testing"
+_LEASE_SECONDS = 100 * 366 * 86_400
+
+
+@contextmanager
+def queue(app: Taskflow, *other_apps: Taskflow) -> Iterator["Queue"]:
+    """Send the apps' tasks to an empty store in memory, which runs the real store's scripts."""
+    apps = (app, *other_apps)
+    store = MemoryStore()
+    with ExitStack() as cleanup:
+        cleanup.callback(store.close)
+        for each in apps:
+            stand_ins = {"link": _MemoryLink(store), "known_tasks": KnownTasks(each.definitions)}
+            cleanup.enter_context(patch.dict(vars(each), stand_ins))
+        yield Queue(store, gather([builtin.app, *apps], "testing"), cleanup)
+
+
+@dataclass(frozen=True, slots=True)
+class Drained:
+    """How the attempts of one `drain` ended."""
+
+    completed: int = 0
+    # Raised, and will run again.
+    retried: int = 0
+    # Went to the dead-letter queue.
+    failed: int = 0
+    cancelled: int = 0
+
+
+class Queue:
+    """A worker and a scheduler that do nothing until they are told to."""
+
+    def __init__(self, store: Store, registry: Registry, cleanup: ExitStack) -> None:
+        self._store = store
+        self._registry = registry
+        self._cleanup = cleanup
+        self._sequence = count(1)
+        self._started = False
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        cleanup.callback(_outside_any_loop, self._loop.close)
+        info = WorkerInfo(
+            worker_id=_WORKER,
+            hostname="testing",
+            pid=os.getpid(),
+            app=registry.app_id,
+            queues=[],
+            concurrency=1,
+        )
+        store.run(workers.register(info, registry.entries, _LEASE_SECONDS))
+        store.run(limits.declare(registry.limits))
+        store.run(schedules.declare(registry.app_id, _WORKER, registry.schedules))
+        self._catch_up()
+
+    @property
+    def submitted(self) -> list[Task]:
+        """Every task so far, oldest first, as it is now."""
+        page = self._store.run(listing.find(listing.Filter(), 1000))
+        summaries = page.items
+        while page.next_cursor:
+            page = self._store.run(listing.find(listing.Filter(), 1000, page.next_cursor))
+            summaries += page.items
+        return [self._store.run(tasks.get(each.task_id)) for each in reversed(summaries)]
+
+    @property
+    def now(self) -> datetime:
+        """The store's time: the real time, plus every `advance`."""
+        return self._store.run(upkeep.ping())
+
+    def drain(self, *, most: int = 10_000) -> Drained:
+        """Run tasks one at a time on this thread, until none is ready.
+
+        A handler's exception is recorded, not raised. `most` stops tasks that beget tasks for ever.
+        """
+        self._start()
+        endings: Counter[str] = Counter()
+        while claim := self._claim():
+            if endings.total() == most:
+                self._exchange(claims.Report(claim, "unstarted"))
+                raise TaskflowError(f"tasks are still ready after {most:,} attempts: {claim.name}")
+            report = self._attempt(claim)
+            self._exchange(report)
+            if report.failure and report.failure.type == "KeyboardInterrupt":
+                raise KeyboardInterrupt
+            if report.ending != "deferred":
+                status = self._store.run(tasks.result(claim.id)).status
+                endings["retried" if status == "pending" else status] += 1
+        return Drained(**endings)
+
+    def advance(
+        self, seconds: float = 0, *, minutes: float = 0, hours: float = 0, days: float = 0
+    ) -> None:
+        """Move the store's clock in one jump. What falls due is ready for the next `drain`."""
+        jump = timedelta(seconds=seconds, minutes=minutes, hours=hours, days=days)
+        if jump < timedelta(0):
+            raise InvalidInput("the clock only moves forward")
+        self._store.run(upkeep.advance_clock(jump.total_seconds()))
+        self._catch_up()
+
+    def _start(self) -> None:
+        """As a pool process does. A test that only submits never pays for start-up hooks."""
+        if not self._started:
+            self._started = True
+            for hook in self._registry.startup_hooks:
+                self._call_hook(hook)
+            for hook in reversed(self._registry.shutdown_hooks):
+                self._cleanup.callback(self._call_hook, hook)
+            logs.install()
+            self._cleanup.callback(logs.uninstall)
+
+    def _catch_up(self) -> None:
+        while cron.run_once(self._store).next_in == 0:
+            pass
+        while self._store.run(upkeep.promote()).next_in == 0:
+            pass
+
+    def _claim(self) -> claims.Claim | None:
+        batch = self._exchange(now=1)
+        if not batch.claims:
+            self._catch_up()
+            batch = self._exchange(now=1)
+        while batch.more and not batch.claims:
+            batch = self._exchange(now=1)
+        return batch.claims[0] if batch.claims else None
+
+    def _exchange(self, *reports: claims.Report, now: int = 0) -> claims.Batch:
+        sequence = next(self._sequence)
+        appetite = claims.Appetite(now, turn=sequence)
+        return self._store.run(claims.exchange(_WORKER, sequence, reports, appetite))
+
+    def _attempt(self, claim: claims.Claim) -> claims.Report:
+        definition = self._registry.definitions.get(claim.name)
+        if definition is None:
+            note = Failure("UnknownTask", f"no app given to testing.queue defines {claim.name}")
+            return claims.Report(claim, "deferred", failure=note, delay=60)
+        task = RunningTask(self._store, claim)
+        if definition.is_async:
+            return self._await(execution.arun(definition, task))
+        return execution.run(definition, task)
+
+    def _call_hook(self, hook: Callable[[], Any]) -> None:
+        if inspect.isawaitable(outcome := hook()):
+            self._await(outcome)
+
+    def _await(self, awaitable: Awaitable[T]) -> T:
+        async def wait() -> T:
+            return await awaitable
+
+        context = copy_context()
+        return _outside_any_loop(lambda: self._loop.run(wait(), context=context))
+
+
+def _outside_any_loop(function: Callable[[], T]) -> T:
+    """A thread runs one event loop at a time, and an async test's thread already has one."""
+    if asyncio._get_running_loop() is None:
+        return function()
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function).result()
+
+
+class _MemoryLink(Link):
+    """Nothing runs while the test waits, so a wait for a result ends at once."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.url, store.tenant)
+        self._own_store = store
+
+    async def arun(self, op: Op[T]) -> T:
+        return self.run(op)
+
+    def outcome(self, task_id: str, seconds: float | None) -> TaskResult:
+        outcome = self.run(tasks.result(task_id))
+        if outcome.status in ("pending", "running"):
+            raise TimeoutError(f"{task_id} is still {outcome.status}; call drain() or advance()")
+        return outcome
+
+    async def aoutcome(self, task_id: str, seconds: float | None) -> TaskResult:
+        return self.outcome(task_id, seconds)
