@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.stack import CHECKOUT
+
+# In strict mode an ignore that catches nothing is itself an error.
+PROGRAM = """
+from typing import assert_type
+from taskflow import TaskHandle, Taskflow, current_task
+
+app = Taskflow()
+
+@app.task(max_retries=5)
+def resize(path: str, width: int = 800) -> list[int]:
+    assert_type(current_task().step("count", len, path), int)
+    return [width]
+
+@app.task
+async def fetch(url: str) -> bytes:
+    return b""
+
+async def use() -> None:
+    assert_type(resize("a"), list[int])
+    assert_type(await fetch("a"), bytes)
+    assert_type(resize.options(delay=1).submit("a", width=1).result(), list[int])
+    assert_type(await (await fetch.asubmit("a")).aresult(), bytes)
+    assert_type(resize.submit_many([{"path": "a"}]), list[TaskHandle[list[int]]])
+    flow = app.workflow()
+    node = flow.add(fetch, "a").after(flow.add(resize, "a"))
+    assert_type(flow.submit()[node].result(), bytes)
+
+    resize.submit("a", width="wide")  # type: ignore[arg-type]
+    resize.submit()  # type: ignore[call-arg]
+    resize.options(priority="urgent")  # type: ignore[arg-type]
+    resize.options(delay=1).submit(1)  # type: ignore[arg-type]
+    await fetch.asubmit(1)  # type: ignore[arg-type]
+    flow.add(resize, 1)  # type: ignore[call-overload]
+    app.task(max_retry=1)  # type: ignore[call-overload]
+"""
+
+
+def test_mypy_follows_arguments_and_results_through_the_sdk():
+    Path("program.py").write_text(PROGRAM)
+    cache = CHECKOUT / ".mypy_cache" / "sdk-users"
+    options = ["--strict", "--follow-imports=silent", f"--cache-dir={cache}"]
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", *options, "program.py"],
+        env=os.environ | {"MYPYPATH": str(CHECKOUT)},
+        capture_output=True,
+        text=True,
+    )
+    assert checked.returncode == 0, checked.stdout + checked.stderr
