@@ -79,6 +79,8 @@ class Client:
             base_url=url,
             headers=headers,
             timeout=httpx2.Timeout(timeout, connect=min(timeout, 5)),
+            # Loading certificates is slow, and plain HTTP, with no redirect followed, needs none.
+            verify=httpx2.URL(url).scheme != "http",
             # A proxy named in the environment cannot reach this machine's loopback.
             trust_env=httpx2.URL(url).host not in _LOOPBACK,
         )

@@ -1,5 +1,6 @@
 """The root command. A command's module loads only when it is run, so that `--help` is quick."""
 
+import difflib
 import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +37,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "metrics": ("metrics:metrics", "Show counts of tasks, queues, workers or AI use."),
         "workers": ("metrics:workers", "List the live workers."),
         "health": ("metrics:health", "Check that the API and its store answer."),
+        "alert": ("alerts:alert", "Manage alerts on waits, run times, failures and workers."),
     },
     "Set up": {
         "doctor": ("doctor:doctor", "Check the settings, store, indexes, API and workers."),
@@ -58,6 +60,14 @@ class Root(click.Group):
             return None
         command: click.Command = pkgutil.resolve_name(f"taskflow.cli.{COMMANDS[cmd_name][0]}")
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            for nearest in difflib.get_close_matches(args[0], COMMANDS, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))

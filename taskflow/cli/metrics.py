@@ -4,12 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 import click
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from taskflow.cli.client import connect
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import ago, duration, fields, json_option, show, state, table, text
+from taskflow.cli.output import (
+    ago,
+    counted,
+    duration,
+    fields,
+    json_option,
+    show,
+    state,
+    table,
+    text,
+)
 from taskflow.core.models import PRIORITIES, STATUSES
 
 
@@ -43,7 +53,7 @@ def workers(as_json: bool) -> None:
 @json_option
 def ai(as_json: bool) -> None:
     """Show calls to the model, their tokens and their cost."""
-    show(connect().get("/metrics/ai"), as_json, _labelled)
+    show(connect().get("/metrics/ai"), as_json, _ai_use)
 
 
 @click.command()
@@ -129,5 +139,32 @@ def _overview(metrics: Mapping[str, Any]) -> RenderableType:
     )
 
 
-def _labelled(document: Mapping[str, Any]) -> RenderableType:
-    return fields({name.replace("_", " ").capitalize(): value for name, value in document.items()})
+def _ai_use(use: Mapping[str, Any]) -> RenderableType:
+    budgets = [_dollars(use["daily_budget_usd"])]
+    if use["daily_token_budget"] is not None:
+        budgets.append(counted(use["daily_token_budget"], "token"))
+    budget = ", ".join(filter(None, budgets)) or "none"
+    summary = {
+        "Model": "set" if use["enabled"] else "none is set, so rules answer",
+        "Answers": ", ".join(f"{n:,} by {who}" for who, n in use["answers"].items()) or None,
+        "Injections refused": use["injections_refused"],
+        "Daily budget": text(f"{budget} (spent)", "red") if use["budget_spent"] else budget,
+    }
+    parts = [("Today", use["today"]), ("In all", use), *((m["model"], m) for m in use["models"])]
+    rows = (
+        (
+            label,
+            part["calls"],
+            part["failures"],
+            part["tokens"],
+            _dollars(part["cost_usd"]) or "unknown",
+            duration(part["avg_latency_ms"] and part["avg_latency_ms"] / 1000),
+        )
+        for label, part in parts
+    )
+    headings = ("", "Calls", "Failed", "Tokens", "Cost", "Latency")
+    return Group(fields(summary), "", table(headings, rows))
+
+
+def _dollars(amount: float | None) -> str | None:
+    return None if amount is None else f"${amount:,.4f}"

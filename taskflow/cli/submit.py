@@ -150,7 +150,7 @@ def _options_given(ctx: click.Context | None) -> dict[str, Any]:
 )
 @click.option("--file", type=values.FILE, help="Submit each line of a JSON Lines file, or of -.")
 @click.pass_context
-def submit(ctx: click.Context, file: BinaryIO | None, **params: Any) -> None:
+def submit(ctx: click.Context, /, file: BinaryIO | None, **params: Any) -> None:
     """Submit a task from the catalogue, or a file of tasks.
 
     \b

@@ -78,15 +78,12 @@ def _rates(earlier: Mapping[str, Any], latest: Mapping[str, Any], seconds: float
 
 def _picture(snapshot: Mapping[str, Any], rows: int | None = None) -> RenderableType:
     metrics, minutes = snapshot["metrics"], snapshot["minutes"]
-    timed = next((minute for minute in reversed(minutes) if minute["run_p95"] is not None), {})
     summary = {
         "Tasks": status_counts(metrics["tasks"]),
         "Success": success_rate(metrics),
         "Completed": _sparkline([minute["completed"] for minute in minutes], "green"),
         "Errors": _sparkline([minute["errors"] for minute in minutes], "red"),
-        "p95": f"wait {duration(timed['wait_p95']) or '-'}, run {duration(timed['run_p95'])}"
-        if timed
-        else None,
+        "p95": _latency(minutes),
     }
     # A short screen keeps the rows that matter most.
     queues = sorted(snapshot["queues"], key=lambda queue: (-queue["depth"], not queue["paused"]))
@@ -97,6 +94,14 @@ def _picture(snapshot: Mapping[str, Any], rows: int | None = None) -> Renderable
         _section(worker_table, workers, rows),
         _section(group_table, snapshot["groups"], rows),
     )
+
+
+def _latency(minutes: list[Any]) -> str | None:
+    """Of the latest minute in which an attempt ended."""
+    for minute in reversed(minutes):
+        if minute["run_p95"] is not None:
+            return f"wait {duration(minute['wait_p95']) or '-'}, run {duration(minute['run_p95'])}"
+    return None
 
 
 def _section(
