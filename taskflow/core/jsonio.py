@@ -1,5 +1,6 @@
 """JSON that comes back exactly as it went in, within the stated limits."""
 
+import io
 import math
 from typing import Any
 
@@ -26,6 +27,9 @@ def encode(value: Any, label: str) -> bytes:
         raise InvalidInput(f"cannot be sent as JSON: {error}", label) from None
     if len(data) > MAX_VALUE_BYTES:
         raise TooLarge(f"is {len(data):,} bytes; the limit is {MAX_VALUE_BYTES:,}", label)
+    # The encoder takes an open file for a list of its lines.
+    if (b'["' in data or b"[]" in data) and _holds_a_file(value):
+        raise InvalidInput("cannot be sent as JSON: it holds an open file", label)
     if _may_break_a_limit(data):
         try:
             _check(pydantic_core.from_json(data), (label,))
@@ -36,6 +40,13 @@ def encode(value: Any, label: str) -> bytes:
                 f"is nested too deep or has too long a number: {error}", label
             ) from None
     return data
+
+
+def _holds_a_file(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return any(_holds_a_file(item) for item in items if not isinstance(item, str | int | float))
+    return isinstance(value, io.IOBase)
 
 
 def _may_break_a_limit(data: bytes) -> bool:

@@ -141,9 +141,9 @@ class Dispatcher:
         while ended and len(reports) < MOST_PER_EXCHANGE and size < SCRIPT_BYTES // 2:
             job, report = ended.popleft()
             if report.failure:
+                size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)
                 _log_failure(report, job)
-                size += 2 * len(report.failure.traceback or "")
             if not report.lingering:
                 del self._held[job.cell]
                 self._free_cells.append(job.cell)

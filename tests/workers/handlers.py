@@ -79,7 +79,7 @@ def gated(gate: str = "gate") -> int:
 async def async_gated(gate: str = "gate") -> int:
     mark(gate)
     try:
-        while not _is_open(gate):
+        while not _is_open(gate):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     except asyncio.CancelledError:
         mark("cancelled")

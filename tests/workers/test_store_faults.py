@@ -87,7 +87,7 @@ def test_a_task_whose_end_the_store_forgot_runs_again(store, start_worker, once,
     task_id = submit(store, "gated")
     start_worker(TASKFLOW_LEASE_SECONDS=3600)
     until(lambda: marks("gate"))
-    snapshot = {key: raw.dump(key) for key in raw.keys()}
+    snapshot = {key: raw.dump(key) for key in raw.scan_iter()}
     open_gate()
     once(task_id, "completed")
 
