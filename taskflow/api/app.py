@@ -55,13 +55,15 @@ PUBLIC_ROUTERS = (health.router, pages.router)
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """Connects to nothing until it is started."""
+    traced = tracing.start("taskflow-api")
     app = FastAPIOffline(
         title="Taskflow",
         summary="A distributed task queue that never loses a task and shows why things fail.",
         version=version("taskflow-queue"),
         lifespan=_lifespan,
         generate_unique_id_function=lambda route: route.name,
-        telemetry={"operation_spans": False},
+        # Left on, FastAPI would look for a provider on every request.
+        telemetry={"tracing": traced, "metrics": traced, "logs": traced, "operation_spans": False},
         redoc_url=None,
         static_url="/docs/assets",
         # Otherwise the page shows a badge that it fetches from swagger.io.
@@ -80,7 +82,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     tenants: Tenants = app.state.tenants
-    tracing.start("taskflow-api")
     # On the side, so that the API starts at once and answers 503 while the store is away.
     checkup = asyncio.create_task(_log_warnings(tenants[tenants.settings.tenant]))
     try:

@@ -22,6 +22,7 @@ MOST_BACKLOG_BYTES = 2 * 1024 * 1024
 
 _READ_SECONDS = 1.0
 _GATHER_SECONDS = 0.005
+_REST_SECONDS = 0.2
 # The stream keeps far more entries than this, so a shorter read cannot have skipped any.
 _LONG_READ = 100
 
@@ -108,10 +109,11 @@ class EventFeed:
     async def close(self) -> None:
         self._closed = True
         self._dismiss("the server is stopping")
-        if running := [task for task in (self._starting, self._reader) if task]:
-            for task in running:
-                task.cancel()
-            await asyncio.wait(running)
+        if self._starting:
+            await asyncio.wait([self._starting])
+        if self._reader:
+            self._reader.cancel()
+            await asyncio.wait([self._reader])
 
     async def _ensure_reader(self) -> None:
         if self._closed or (self._reader and not self._reader.done()):
@@ -137,6 +139,7 @@ class EventFeed:
                     await asyncio.sleep(_GATHER_SECONDS)  # On a busy store, read in bulk.
         except TaskflowError as error:
             log.warning("stopped reading events: %s", error)
+            await asyncio.sleep(_REST_SECONDS)  # Waiters will start another reader at once.
         finally:
             self._dismiss("the store is unavailable")
 

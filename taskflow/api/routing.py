@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic.warnings import UnsupportedFieldAttributeWarning
+from starlette.requests import ClientDisconnect
 
 from taskflow.api.errors import fault
 from taskflow.core import jsonio
@@ -34,16 +35,19 @@ def build_validators(app: FastAPI) -> None:
 class JsonRequest(Request):
     """Python's own parser would let NaN and lone surrogates in.
 
-    FastAPI turns any other exception from these two methods into a bare 400.
+    These methods raise `HTTPException`, because FastAPI turns any other from here into a bare 400.
     """
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
             _check_size(int(self.headers.get("content-length", 0)))
             body = bytearray()
-            async for chunk in self.stream():
-                body += chunk
-                _check_size(len(body))
+            try:
+                async for chunk in self.stream():
+                    body += chunk
+                    _check_size(len(body))
+            except ClientDisconnect:
+                raise HTTPException(400, "the request was cut short") from None
             # A page on another origin can send other types without the browser asking first.
             if body and not _JSON_TYPE.match(self.headers.get("content-type", "")):
                 raise HTTPException(

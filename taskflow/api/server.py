@@ -1,5 +1,6 @@
 """Running the API in this process."""
 
+import gc
 import logging
 import os
 import socket
@@ -33,6 +34,10 @@ def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
         # Clients send nothing over the WebSocket.
         ws_max_size=4096,
     )
+    # Requests in flight hold thousands of short-lived objects. With the default threshold, the
+    # collector would walk them, and everything imported, over and over.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         shown = f"[{host}]" if ":" in host else host
         log.info("serving on http://%s:%d", shown, listener.getsockname()[1])

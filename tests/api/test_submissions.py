@@ -34,7 +34,7 @@ def test_json_comes_back_exactly(api, worker):
 
 
 BAD_BODIES = {
-    b"": "body: Field required",
+    b"": "body: not valid JSON",
     b'{"type": "job"': "body: not valid JSON",
     b"[]": "body: Input should be",
     b"\xff\xfe": "body: not valid JSON",
@@ -60,6 +60,8 @@ BAD_BODIES = {
 def test_bad_input_names_its_place_and_cause_and_stores_nothing(api):
     for body, expected in BAD_BODIES.items():
         assert refusal(api.post(ANY_TYPE, content=body, headers=JSON)).startswith(expected)
+    unclear = api.post("/tasks?allow_unknown=perhaps", json=FIBONACCI)
+    assert refusal(unclear).startswith("query.allow_unknown: ")
     assert stored(api) == 0
 
 

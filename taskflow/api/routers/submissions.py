@@ -1,9 +1,10 @@
 """Submitting tasks."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Body, Query, Request, Response
-from pydantic import Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
@@ -21,6 +22,10 @@ from taskflow.store import submissions
 
 router = new_router("tasks")
 
+T = TypeVar("T")
+
+_SUBMISSION = TypeAdapter(Submission)
+_ALLOW_UNKNOWN: TypeAdapter[bool] = TypeAdapter(AllowUnknown)
 _EXAMPLE = {"type": "cpu.fibonacci", "payload": {"n": 30}}
 
 
@@ -33,14 +38,31 @@ class SubmittedBatch(Record):
     """In the order submitted."""
 
 
-@router.post("/tasks", status_code=202, response_model=Submitted, openapi_extra=IDEMPOTENT)
-async def submit_task(
-    submission: Annotated[Submission, Body(examples=[_EXAMPLE])],
-    request: Request,
-    tenant: CurrentTenant,
-    allow_unknown: AllowUnknown = False,
-) -> Response:
+# FastAPI takes longer to resolve declared parameters than Taskflow takes to store the task. So the
+# busiest route reads its own, and describes them here.
+_DESCRIPTION = {
+    "parameters": [
+        {"name": "allow_unknown", "in": "query", "schema": _ALLOW_UNKNOWN.json_schema()},
+        *IDEMPOTENT["parameters"],
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"$ref": "#/components/schemas/Submission"},
+                "example": _EXAMPLE,
+            }
+        },
+    },
+}
+
+
+@router.post("/tasks", status_code=202, response_model=Submitted, openapi_extra=_DESCRIPTION)
+async def submit_task(request: Request, tenant: CurrentTenant) -> Response:
     """Queue one task. It is in the store by the time the answer is sent."""
+    submission = _checked(_SUBMISSION, await request.json(), "body")
+    flag = request.query_params.get("allow_unknown")
+    allow_unknown = flag is not None and _checked(_ALLOW_UNKNOWN, flag, "query", "allow_unknown")
     submitted = await tenant.submit(submission, allow_unknown, await idempotency(request))
     return _accepted(submitted, request)
 
@@ -81,7 +103,14 @@ async def enqueue_task(
     return _accepted(submitted, request)
 
 
+def _checked(adapter: TypeAdapter[T], value: Any, *place: str) -> T:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        faults = [{**each, "loc": (*place, *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(faults) from None
+
+
 def _accepted(submitted: Submitted, request: Request) -> Response:
-    """Built here, which spares FastAPI validating the answer again on the busiest route."""
     location = f"{request.scope.get('root_path', '')}/tasks/{submitted.task_id}"
     return Response(submitted.model_dump_json(), 202, {"Location": location}, "application/json")
