@@ -1,0 +1,41 @@
+import createClient from "openapi-fetch";
+import { stringify } from "~/lib/json";
+import type { paths } from "./schema";
+
+export const api = createClient<paths>({ bodySerializer: stringify });
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus = (error: unknown, status: number) =>
+  error instanceof ApiError && error.status === status;
+
+type Reply<T> = { data?: T; error?: unknown; response: Response };
+
+/** The body of a successful reply. Anything else is thrown as an `ApiError`. */
+export async function ok<T>(request: Promise<Reply<T>>): Promise<T> {
+  const { data, error, response } = await request.catch(() => {
+    throw new ApiError(0, "The API does not answer.");
+  });
+  if (response.ok) return data as T;
+  throw new ApiError(response.status, explain(error) ?? `The API answered ${response.status}.`);
+}
+
+type Fault = { loc: (string | number)[]; msg: string };
+
+function explain(body: unknown): string | undefined {
+  const detail = (body as { detail?: string | Fault[] } | undefined)?.detail;
+  if (!Array.isArray(detail)) return detail;
+  const describe = ({ loc, msg }: Fault) => {
+    const field = loc.slice(1).join(".");
+    return field ? `${field}: ${msg}` : msg;
+  };
+  return detail.map(describe).join("; ");
+}

@@ -1,0 +1,108 @@
+/**
+ * Keeps what is on screen current. An event only says "something changed": queries are then read
+ * again, each no faster than its pace, so the page does the same work at any rate of tasks.
+ */
+
+import type { Query, QueryClient } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { signal, useSignal } from "~/lib/signal";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    /** `pace` is the least number of seconds between two reads; 1 by default. */
+    queryMeta: { pace?: number };
+  }
+}
+
+const TICK_MS = 200;
+// Ages and heartbeats change with no event, so even a quiet store is read this often.
+const QUIET_MS = 5000;
+const POLL_MS = 2000;
+const LONGEST_RECONNECT_MS = 15_000;
+// About 1,000 events a second. Past that something has always changed, and hearing of each change
+// only costs the API time, so the socket takes a rest.
+const FLOOD_CHARS_PER_SECOND = 150_000;
+const FLOOD_REST_MS = 10_000;
+
+export const connection = signal<"connecting" | "open" | "lost">("connecting");
+export const paused = signal(false);
+const visible = signal(!document.hidden);
+document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
+
+let changedAt = 0;
+
+export function useLiveUpdates(client: QueryClient) {
+  const isPaused = useSignal(paused);
+  const isVisible = useSignal(visible);
+  useEffect(() => {
+    if (isPaused || !isVisible) return;
+    const disconnect = listen();
+    const timer = setInterval(() => refreshDue(client), TICK_MS);
+    return () => {
+      disconnect();
+      clearInterval(timer);
+    };
+  }, [client, isPaused, isVisible]);
+}
+
+const askedAt = new WeakMap<Query, number>();
+
+function refreshDue(client: QueryClient) {
+  const now = Date.now();
+  const idle = connection.get() === "open" ? QUIET_MS : POLL_MS;
+  for (const query of client.getQueryCache().findAll({ type: "active", fetchStatus: "idle" })) {
+    const age = now - Math.max(query.state.dataUpdatedAt, query.state.errorUpdatedAt);
+    const changed = changedAt >= (askedAt.get(query) ?? 0);
+    if (age >= (query.meta?.pace ?? 1) * 1000 && (changed || age >= idle)) {
+      askedAt.set(query, now);
+      void client.refetchQueries({ queryKey: query.queryKey, exact: true });
+    }
+  }
+}
+
+/** Holds a socket open until the returned function is called. */
+function listen(): () => void {
+  let socket: WebSocket;
+  let timer: number | undefined;
+  let failures = 0;
+  let heard = { second: 0, chars: 0 };
+
+  function connect() {
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws?batch=true`);
+    socket.onopen = () => {
+      // Reading everything again covers whatever was missed, so there is no need to resume.
+      changedAt = Date.now();
+      connection.set("open");
+      timer = window.setTimeout(() => {
+        failures = 0;
+      }, QUIET_MS);
+    };
+    socket.onmessage = ({ data }: MessageEvent<string>) => {
+      changedAt = Date.now();
+      const second = Math.floor(changedAt / 1000);
+      heard = { second, chars: data.length + (second === heard.second ? heard.chars : 0) };
+      if (heard.chars > FLOOD_CHARS_PER_SECOND) {
+        changedAt += FLOOD_REST_MS;
+        reconnectIn(FLOOD_REST_MS);
+      }
+    };
+    socket.onclose = () => {
+      connection.set("lost");
+      reconnectIn(Math.min(500 * 2 ** failures++, LONGEST_RECONNECT_MS));
+    };
+  }
+
+  function reconnectIn(milliseconds: number) {
+    disconnect();
+    timer = window.setTimeout(connect, milliseconds);
+  }
+
+  function disconnect() {
+    clearTimeout(timer);
+    socket.onclose = socket.onmessage = null;
+    socket.close();
+  }
+
+  connect();
+  return disconnect;
+}

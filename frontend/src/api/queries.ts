@@ -1,0 +1,59 @@
+/** What more than one page reads. */
+
+import { queryOptions } from "@tanstack/react-query";
+import { pluck } from "~/lib/json";
+import { api, ok } from "./client";
+import type { CatalogEntry, Task } from "./types";
+
+export const metrics = queryOptions({
+  queryKey: ["metrics"],
+  queryFn: () => ok(api.GET("/metrics")),
+});
+
+export const queues = queryOptions({
+  queryKey: ["queues"],
+  queryFn: async () => (await ok(api.GET("/metrics/queues"))).items,
+  meta: { pace: 2 },
+});
+
+export const workers = queryOptions({
+  queryKey: ["workers"],
+  queryFn: async () => (await ok(api.GET("/metrics/workers"))).items,
+  meta: { pace: 2 },
+});
+
+export const alerts = queryOptions({
+  queryKey: ["alerts"],
+  queryFn: async () => (await ok(api.GET("/alerts"))).items,
+  meta: { pace: 5 },
+});
+
+export const catalog = queryOptions({
+  queryKey: ["catalog"],
+  queryFn: async (): Promise<CatalogEntry[]> => (await ok(api.GET("/catalog"))).items,
+  meta: { pace: 30 },
+});
+
+export function failureGroups(limit: number, cursor?: string) {
+  return queryOptions({
+    queryKey: ["groups", limit, cursor],
+    queryFn: () => ok(api.GET("/dlq/groups", { params: { query: { limit, cursor } } })),
+    meta: { pace: 2 },
+  });
+}
+
+/** With the payload as JSON text. */
+export type ExactTask = Omit<Task, "payload"> & { payload: string };
+
+export const taskPath = (id: string) => ({ params: { path: { task_id: id } } });
+
+export function task(id: string) {
+  return queryOptions({
+    queryKey: ["task", id],
+    queryFn: async (): Promise<ExactTask> => {
+      const text = await ok(api.GET("/tasks/{task_id}", { ...taskPath(id), parseAs: "text" }));
+      return { ...JSON.parse(text), payload: pluck(text, "payload") };
+    },
+    meta: { pace: 0.5 },
+  });
+}

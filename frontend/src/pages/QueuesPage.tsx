@@ -1,0 +1,134 @@
+import { useQuery } from "@tanstack/react-query";
+import { Layers, Pause, Play } from "lucide-react";
+import { Link } from "react-router";
+import { api, ok } from "~/api/client";
+import * as queries from "~/api/queries";
+import { type Backlog, PRIORITIES, type Priority, type Queue } from "~/api/types";
+import { compact, count, duration, NONE, plural, sentence } from "~/lib/format";
+import { paths } from "~/lib/paths";
+import { ActionButton, DialogButton } from "~/ui/ActionButton";
+import { Card } from "~/ui/Card";
+import { Page } from "~/ui/Page";
+import { Empty, Loaded } from "~/ui/States";
+import { Badge } from "~/ui/Status";
+import { actionsColumn, type Column, Table } from "~/ui/Table";
+
+const BRIEF_ROWS = 6;
+
+export function QueuesPage() {
+  const query = useQuery(queries.queues);
+  return (
+    <Page title="Queues" about="Tasks that are ready to run, and how long the oldest has waited.">
+      <Card>
+        <Loaded query={query}>{(queues) => <QueueTable queues={queues} />}</Loaded>
+      </Card>
+    </Page>
+  );
+}
+
+/** A `brief` table keeps to the deepest queues, and has no buttons. */
+export function QueueTable({ queues, brief }: { queues: Queue[]; brief?: boolean }) {
+  if (queues.length === 0) {
+    return (
+      <Empty icon={Layers} title="No queues yet">
+        A queue appears when a task or a worker names it.
+      </Empty>
+    );
+  }
+  const deepest = queues.toSorted((a, b) => b.depth - a.depth).slice(0, BRIEF_ROWS);
+  const columns: (Column<Queue> | false)[] = [
+    { title: "Queue", main: true, cell: (queue) => <Name {...queue} /> },
+    ...PRIORITIES.map(
+      (priority): Column<Queue> => ({
+        title: sentence(priority),
+        number: true,
+        from: "sm",
+        cell: ({ queue, priorities }) => (
+          <Depth {...{ queue, priority }} backlog={priorities[priority]} />
+        ),
+      }),
+    ),
+    { title: "All", number: true, cell: (queue) => <Depth queue={queue.queue} backlog={queue} /> },
+    !brief && { title: "Workers", number: true, from: "md", cell: ({ workers }) => count(workers) },
+    !brief && actionsColumn((queue) => <PauseButton {...queue} />),
+  ];
+  return (
+    <Table
+      columns={columns}
+      rows={brief ? queues.filter((queue) => deepest.includes(queue)) : queues}
+      rowKey={({ queue }) => queue}
+    />
+  );
+}
+
+function Name({ queue, paused, workers, depth }: Queue) {
+  return (
+    <div className="flex flex-wrap items-center gap-x-2">
+      <Link to={paths.tasks({ queue })} className="stretched truncate font-medium">
+        {queue}
+      </Link>
+      {paused ? (
+        <Badge tone="pending">Paused</Badge>
+      ) : (
+        workers === 0 && <Badge tone={depth ? "failed" : undefined}>No worker</Badge>
+      )}
+    </div>
+  );
+}
+
+function Depth({
+  queue,
+  priority,
+  backlog,
+}: {
+  queue: string;
+  priority?: Priority;
+  backlog?: Backlog;
+}) {
+  return (
+    <div className="min-w-12 @3xl:min-w-24">
+      {backlog?.depth ? (
+        <Link
+          to={paths.tasks({ status: "pending", queue, priority })}
+          title={`${plural(backlog.depth, "task")} ready; the oldest for ${duration(backlog.oldest_age)}`}
+          className="relative hover:underline"
+        >
+          <span className="font-medium">{compact(backlog.depth)}</span>
+          <span className="ml-1.5 text-xs text-muted">
+            {duration(backlog.oldest_age).split(" ")[0]}
+          </span>
+        </Link>
+      ) : (
+        <span className="text-muted">{priority ? NONE : 0}</span>
+      )}
+    </div>
+  );
+}
+
+function PauseButton({ queue, paused }: Queue) {
+  const path = { params: { path: { queue } } };
+  if (paused) {
+    const resume = () =>
+      ok(api.POST("/queues/{queue}/resume", path)).then(() => `Resumed ${queue}.`);
+    return (
+      <ActionButton icon={Play} className="w-24" run={resume}>
+        Resume
+      </ActionButton>
+    );
+  }
+  const dialog = {
+    title: `Pause ${queue}?`,
+    verb: "Pause the queue",
+    run: () => ok(api.POST("/queues/{queue}/pause", path)).then(() => `Paused ${queue}.`),
+    children: (
+      <p className="text-soft">
+        Running tasks finish. New ones are still taken, and wait until you resume it.
+      </p>
+    ),
+  };
+  return (
+    <DialogButton icon={Pause} className="w-24" dialog={dialog}>
+      Pause
+    </DialogButton>
+  );
+}

@@ -1,0 +1,196 @@
+import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
+import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "recharts";
+import type { Point } from "~/api/types";
+import { compact, count, duration, moment, NONE } from "~/lib/format";
+import { paths } from "~/lib/paths";
+import { Card } from "~/ui/Card";
+import { Segments } from "~/ui/Filters";
+import { type Series, UNIT_MS } from "./ranges";
+
+type Mark = { label: string; colour: string; value: (point: Point) => number | null };
+
+const THROUGHPUT: Mark[] = [
+  { label: "Completed", colour: "var(--color-completed-mark)", value: (point) => point.completed },
+  {
+    label: "Retried",
+    colour: "var(--color-pending-mark)",
+    value: (point) => Math.max(point.errors - point.failed, 0),
+  },
+  { label: "Failed", colour: "var(--color-failed-mark)", value: (point) => point.failed },
+];
+
+const latencyMarks = (kind: "run" | "wait"): Mark[] => [
+  { label: "Median", colour: "var(--color-muted)", value: (point) => point[`${kind}_p50`] },
+  {
+    label: "95th percentile",
+    colour: "var(--color-running-mark)",
+    value: (point) => point[`${kind}_p95`],
+  },
+];
+
+export default function Charts(series: Series) {
+  const [kind, setKind] = useState<"run" | "wait">("run");
+  const latency = latencyMarks(kind);
+  return (
+    <div className="grid gap-4 xl:grid-cols-2">
+      <Card title="Throughput" aside={`Attempts per ${series.range.unit}`}>
+        <Chart
+          title="Throughput"
+          series={series}
+          marks={THROUGHPUT}
+          format={count}
+          tick={compact}
+          whole
+        >
+          {THROUGHPUT.map(({ label, colour, value }) => (
+            <Bar
+              key={label}
+              name={label}
+              dataKey={value}
+              stackId="all"
+              fill={colour}
+              maxBarSize={22}
+              isAnimationActive={false}
+            />
+          ))}
+        </Chart>
+      </Card>
+      <Card
+        title="Latency"
+        aside={
+          <Segments
+            label="Latency of"
+            value={kind}
+            choices={[
+              ["run", "Run time"],
+              ["wait", "Wait"],
+            ]}
+            onChange={setKind}
+          />
+        }
+      >
+        <Chart title="Latency" series={series} marks={latency} format={duration} tick={duration}>
+          {latency.map(({ label, colour, value }) => (
+            <Line
+              key={label}
+              name={label}
+              dataKey={value}
+              type="monotone"
+              stroke={colour}
+              strokeWidth={2}
+              dot={{ r: series.points.length > 30 ? 1 : 2.5, fill: colour, strokeWidth: 0 }}
+              isAnimationActive={false}
+            />
+          ))}
+        </Chart>
+      </Card>
+    </div>
+  );
+}
+
+type ChartProps = {
+  title: string;
+  series: Series;
+  marks: Mark[];
+  format: (value: number) => string;
+  tick: (value: number) => string;
+  whole?: boolean;
+  children: ReactNode;
+};
+
+const AXIS = {
+  axisLine: false,
+  tickLine: false,
+  tick: { fill: "var(--color-muted)", fontSize: 11 },
+};
+
+function Chart({ title, series, marks, format, tick, whole, children }: ChartProps) {
+  const navigate = useNavigate();
+  const { points, range, name } = series;
+  const idle = !points.some((point) => marks.some(({ value }) => value(point)));
+  const time = new Intl.DateTimeFormat("en-GB", {
+    weekday: range.name === "7d" ? "short" : undefined,
+    hour: "2-digit",
+    minute: "2-digit",
+  });
+
+  function openTasks(start: unknown) {
+    if (typeof start !== "string") return;
+    const until = new Date(Date.parse(start) + UNIT_MS[range.unit]).toISOString();
+    navigate(paths.tasks({ type: name, since: start, until }));
+  }
+
+  function describe(start: unknown) {
+    const point = points.find((each) => each.start === start);
+    if (!point) return null;
+    return (
+      <div className="rounded-lg border border-edge bg-surface px-3 py-2 text-xs/5 shadow-float">
+        <p className="text-muted">
+          {moment(point.start).slice(0, -3)}
+          {point === points.at(-1) && ", so far"}
+        </p>
+        {marks.map((mark) => {
+          const value = mark.value(point);
+          return (
+            <p key={mark.label} className="flex justify-between gap-6">
+              <Swatch {...mark} />
+              <span className="font-medium tabular-nums">
+                {value === null ? NONE : format(value)}
+              </span>
+            </p>
+          );
+        })}
+      </div>
+    );
+  }
+
+  return (
+    <div className="relative px-2 pt-4 pb-3">
+      <ComposedChart
+        responsive
+        aria-label={`${title} in the last ${range.label}`}
+        data={points}
+        className="h-44 w-full"
+        margin={{ top: 6, right: 16 }}
+        onClick={({ activeLabel }) => openTasks(activeLabel)}
+      >
+        <CartesianGrid vertical={false} stroke="var(--color-line)" />
+        <XAxis
+          {...AXIS}
+          dataKey="start"
+          height={24}
+          minTickGap={40}
+          tickFormatter={(start) => time.format(new Date(start))}
+        />
+        <YAxis {...AXIS} width={54} allowDecimals={!whole} tickFormatter={tick} />
+        <Tooltip
+          filterNull={false}
+          isAnimationActive={false}
+          cursor={{ stroke: "var(--color-edge)" }}
+          content={({ label }) => describe(label)}
+        />
+        {children}
+      </ComposedChart>
+      {idle && (
+        <p className="absolute top-20 left-1/2 -translate-x-1/2 bg-surface px-2 text-center text-muted">
+          Nothing ran in the last {range.label}
+        </p>
+      )}
+      <p className="mt-1 flex justify-center gap-4 text-xs text-soft">
+        {marks.map((mark) => (
+          <Swatch key={mark.label} {...mark} />
+        ))}
+      </p>
+    </div>
+  );
+}
+
+function Swatch({ label, colour }: Mark) {
+  return (
+    <span className="flex items-center gap-1.5">
+      <span className="size-2 rounded-xs" style={{ background: colour }} />
+      {label}
+    </span>
+  );
+}

@@ -1,0 +1,61 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import * as queries from "~/api/queries";
+import { plural } from "~/lib/format";
+import { Notice } from "~/ui/States";
+
+const NAMES_SHOWN = 5;
+
+/** What is stopping work right now. Nothing is shown while all is well. */
+export function Concerns() {
+  const metrics = useQuery(queries.metrics).data;
+  const queues = useQuery(queries.queues).data ?? [];
+  const firing = useQuery(queries.alerts).data?.filter(({ status }) => status === "firing") ?? [];
+  const unserved = queues.filter(({ workers, depth, paused }) => !workers && depth && !paused);
+  const paused = queues.filter((queue) => queue.paused);
+  const list = (some: typeof queues) =>
+    some
+      .slice(0, NAMES_SHOWN)
+      .map(({ queue, depth }) => `${queue} (${plural(depth, "task")} ready)`)
+      .join(", ") + (some.length > NAMES_SHOWN ? ` and ${some.length - NAMES_SHOWN} more` : "");
+  return (
+    <>
+      {metrics?.workers === 0 ? (
+        <Notice tone={metrics.tasks.pending ? "failed" : "pending"}>
+          <strong className="font-medium">No worker is running.</strong> Tasks wait until you start
+          one with <code className="text-xs">taskflow worker</code>.
+        </Notice>
+      ) : (
+        unserved.length > 0 && (
+          <Notice tone="failed">
+            <strong className="font-medium">No worker takes from</strong> {list(unserved)}.{" "}
+            <Link to="/ui/workers" className="link">
+              See workers
+            </Link>
+          </Notice>
+        )
+      )}
+      {firing.length > 0 && (
+        <Notice tone="failed">
+          {firing.slice(0, NAMES_SHOWN).map(({ name, summary }) => (
+            <p key={name}>
+              <Link to="/ui/alerts" className="link font-medium">
+                {name}
+              </Link>{" "}
+              is firing: {summary}
+            </p>
+          ))}
+          {firing.length > NAMES_SHOWN && <p>And {firing.length - NAMES_SHOWN} more.</p>}
+        </Notice>
+      )}
+      {paused.length > 0 && (
+        <Notice tone="pending">
+          <strong className="font-medium">Paused:</strong> {list(paused)}.{" "}
+          <Link to="/ui/queues" className="link">
+            See queues
+          </Link>
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { lazy, Suspense } from "react";
+import { Link } from "react-router";
+import { api, ok } from "~/api/client";
+import * as queries from "~/api/queries";
+import { useUrlFilters } from "~/lib/paths";
+import { QueueTable } from "~/pages/QueuesPage";
+import { Card } from "~/ui/Card";
+import { FilterSelect, Segments } from "~/ui/Filters";
+import { Page } from "~/ui/Page";
+import { Loaded } from "~/ui/States";
+import { Concerns } from "./Concerns";
+import { AISpend, Failures, Risks, Workers } from "./Panels";
+import { RANGES } from "./ranges";
+import { Tiles } from "./Tiles";
+
+// Recharts is half of all the code, and no other page needs it.
+const Charts = lazy(() => import("./Charts"));
+
+export function OverviewPage() {
+  const [filters, change] = useUrlFilters();
+  const range = RANGES.find(({ name }) => name === filters.range) ?? RANGES[0];
+  const names = useQuery(queries.catalog).data?.map(({ name }) => name) ?? [];
+  const metrics = useQuery(queries.metrics);
+  const queues = useQuery(queries.queues);
+  const series = useQuery({
+    queryKey: ["timeseries", range, filters.type],
+    queryFn: async () => {
+      const query = { unit: range.unit, count: range.count, name: filters.type };
+      const { items } = await ok(api.GET("/metrics/timeseries", { params: { query } }));
+      return { points: items, range, name: filters.type };
+    },
+    placeholderData: keepPreviousData,
+    meta: { pace: range.unit === "minute" ? 2 : 15 },
+  });
+  const placeholder = <Card className="h-72 motion-safe:animate-pulse">{null}</Card>;
+  return (
+    <Page
+      title="Overview"
+      actions={
+        <>
+          <FilterSelect
+            label="All tasks"
+            value={filters.type}
+            choices={names}
+            onChange={(type) => change({ type })}
+          />
+          <Segments
+            label="Period"
+            value={range.name}
+            choices={RANGES.map(({ name }) => [name, name])}
+            onChange={(name) => change({ range: name })}
+          />
+        </>
+      }
+    >
+      <Concerns />
+      <Loaded query={metrics}>{(loaded) => <Tiles metrics={loaded} series={series.data} />}</Loaded>
+      <Suspense fallback={placeholder}>
+        {series.isPending ? (
+          placeholder
+        ) : (
+          <Loaded query={series}>{(loaded) => <Charts {...loaded} />}</Loaded>
+        )}
+      </Suspense>
+      <div className="grid gap-4 xl:grid-cols-2">
+        <Failures />
+        <Card
+          title="Queues"
+          aside={
+            <Link to="/ui/queues" className="link">
+              Manage queues
+            </Link>
+          }
+        >
+          <Loaded query={queues}>{(rows) => <QueueTable queues={rows} brief />}</Loaded>
+        </Card>
+      </div>
+      <div className="grid gap-4 xl:grid-cols-3">
+        <Workers />
+        <Risks />
+        <AISpend />
+      </div>
+    </Page>
+  );
+}

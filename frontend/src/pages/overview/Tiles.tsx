@@ -1,0 +1,103 @@
+import { useQuery } from "@tanstack/react-query";
+import clsx from "clsx";
+import { Percent } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import * as queries from "~/api/queries";
+import type { Metrics } from "~/api/types";
+import { compact, duration, NONE, percent, plural, sum } from "~/lib/format";
+import { paths } from "~/lib/paths";
+import { StatusIcon } from "~/ui/Status";
+import type { Series } from "./ranges";
+
+export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }) {
+  const queues = useQuery(queries.queues).data ?? [];
+  const slots = sum(useQuery(queries.workers).data?.map(({ concurrency }) => concurrency) ?? []);
+  const { tasks, scheduled } = metrics;
+  const oldest = Math.max(0, ...queues.map(({ oldest_age }) => oldest_age ?? 0));
+  const completed = sum(series?.points.map((point) => point.completed) ?? []);
+  const failed = sum(series?.points.map((point) => point.failed) ?? []);
+  const inRange = { type: series?.name, within: series?.range.name };
+  const period = series ? `in the last ${series.range.label}` : "";
+  const ofName = series?.name ? ` · ${series.name}` : "";
+  return (
+    <div className="grid grid-cols-2 gap-px overflow-clip rounded-lg border bg-line shadow-card md:grid-cols-5">
+      <Tile
+        label="Pending"
+        icon={<StatusIcon status="pending" />}
+        to={paths.tasks({ status: "pending" })}
+        value={compact(tasks.pending)}
+      >
+        {oldest > 0 ? `oldest ready for ${duration(oldest)}` : "no backlog"}
+        {scheduled > 0 && ` · ${compact(scheduled)} due later`}
+      </Tile>
+      <Tile
+        label="Running"
+        icon={<StatusIcon status="running" />}
+        to={paths.tasks({ status: "running" })}
+        value={compact(tasks.running)}
+      >
+        {plural(slots, "slot")} on {plural(metrics.workers, "worker")}
+      </Tile>
+      <Tile
+        label={`Completed${ofName}`}
+        icon={<StatusIcon status="completed" />}
+        to={paths.tasks({ status: "completed", ...inRange })}
+        value={series ? compact(completed) : NONE}
+      >
+        {period}
+      </Tile>
+      <Tile
+        label={`Success rate${ofName}`}
+        icon={<Percent className="text-muted" />}
+        to={paths.tasks({ status: "failed", ...inRange })}
+        value={percent(completed + failed ? completed / (completed + failed) : null)}
+      >
+        {series && `${compact(failed)} failed ${period}`}
+      </Tile>
+      <Tile
+        label="Dead letters"
+        icon={<StatusIcon status="failed" />}
+        to="/ui/dead"
+        value={compact(tasks.failed)}
+        alarming={tasks.failed > 0}
+      >
+        {tasks.failed ? "to replay or discard" : "nothing to replay"}
+      </Tile>
+    </div>
+  );
+}
+
+type TileProps = {
+  label: string;
+  icon: ReactNode;
+  to: string;
+  value: string;
+  alarming?: boolean;
+  children: ReactNode;
+};
+
+function Tile({ label, icon, to, value, alarming, children }: TileProps) {
+  return (
+    <Link
+      to={to}
+      className="min-w-0 bg-surface p-4 -outline-offset-2 hover:bg-sunken max-md:last:col-span-2"
+    >
+      <span className="flex items-center gap-1.5 font-medium text-soft">
+        {icon}
+        <span className="truncate">{label}</span>
+      </span>
+      <span
+        className={clsx(
+          "mt-1.5 block text-[28px]/9 font-semibold tracking-tight tabular-nums",
+          alarming && "text-failed",
+        )}
+      >
+        {value}
+      </span>
+      <span className="line-clamp-2 text-xs text-muted max-2xl:min-h-8 xl:line-clamp-1 xl:min-h-0">
+        {children}
+      </span>
+    </Link>
+  );
+}

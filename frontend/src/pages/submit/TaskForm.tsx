@@ -1,0 +1,230 @@
+import { ChevronRight } from "lucide-react";
+import { useState } from "react";
+import { type CatalogEntry, PRIORITIES, type Priority } from "~/api/types";
+import { children, indent, rawJson } from "~/lib/json";
+import { Button } from "~/ui/Button";
+import { Card } from "~/ui/Card";
+import { Input, numberOf, Select, TextArea, textOf } from "~/ui/Field";
+import { Segments } from "~/ui/Filters";
+import { ErrorNotice, Notice } from "~/ui/States";
+import { type Field, fieldsOf, toPayload, toValues, type Values } from "./fields";
+import { useSubmit } from "./useSubmit";
+
+/** What the form starts with. `payload` is JSON text. */
+export type Draft = {
+  name?: string;
+  payload?: string;
+  priority?: Priority;
+  queue?: string;
+  delay?: number;
+  max_retries?: number;
+};
+
+export function TaskForm({ catalog, draft }: { catalog: CatalogEntry[]; draft: Draft }) {
+  const [name, setName] = useState(draft.name ?? "");
+  const entry = catalog.find((each) => each.name === name);
+  return (
+    <Card title="From the catalogue">
+      <div className="flex flex-col gap-4 p-4">
+        <Select
+          label="Task"
+          value={entry ? name : ""}
+          onChange={(event) => setName(event.target.value)}
+          choices={[["", "Choose a task"], ...catalog.map((each) => each.name)]}
+          hint={
+            entry?.description ?? "The built-in tasks, and every task that a worker has published."
+          }
+        />
+        {entry && <Arguments key={name} entry={entry} draft={name === draft.name ? draft : {}} />}
+      </div>
+    </Card>
+  );
+}
+
+function Arguments({ entry, draft }: { entry: CatalogEntry; draft: Draft }) {
+  const fields = fieldsOf(entry.schema);
+  // The values of the fields, or the whole payload as JSON text.
+  const [typed, setTyped] = useState<Values | string>(() => {
+    const payload = withoutAction(draft.payload ?? "{}", fields);
+    return toValues(fields, payload) ?? indent(payload);
+  });
+  const [fault, setFault] = useState<Error | null>(null);
+  const submit = useSubmit();
+  const payload = () =>
+    rawJson(typeof typed === "string" ? typed : toPayload(fields, typed), "The payload");
+
+  function switchTo(mode: "form" | "json") {
+    try {
+      const next = mode === "json" ? indent(payload().text) : toValues(fields, payload().text);
+      if (next === null)
+        throw new Error("This payload holds something that the form has no field for.");
+      setTyped(next);
+      setFault(null);
+    } catch (error) {
+      setFault(error as Error);
+    }
+  }
+
+  return (
+    <form
+      className="flex flex-col gap-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const form = new FormData(event.currentTarget);
+        setFault(null);
+        submit.mutate(() => ({ type: entry.name, payload: payload(), ...optionsOf(form) }));
+      }}
+    >
+      <div className="flex items-center justify-between border-t pt-4">
+        <h3 className="font-semibold">Payload</h3>
+        <Segments
+          label="Edit as"
+          value={typeof typed === "string" ? "json" : "form"}
+          choices={[
+            ["form", "Form"],
+            ["json", "JSON"],
+          ]}
+          onChange={switchTo}
+        />
+      </div>
+      {typeof typed === "string" ? (
+        <TextArea
+          code
+          label="Payload as JSON"
+          rows={8}
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+        />
+      ) : (
+        fields.map((field) => (
+          <Control
+            key={field.name}
+            field={field}
+            value={typed.get(field.name) ?? ""}
+            onChange={(value) => setTyped(new Map(typed).set(field.name, value))}
+          />
+        ))
+      )}
+      {typeof typed !== "string" && fields.length === 0 && (
+        <p className="text-muted">This task takes no arguments.</p>
+      )}
+      {draft.payload?.includes("********") && (
+        <Notice tone="pending">
+          Credentials are masked in this copy. Type them again before you submit it.
+        </Notice>
+      )}
+      <RunOptions entry={entry} draft={draft} />
+      <ErrorNotice error={fault ?? submit.error} />
+      <Button type="submit" look="primary" className="self-end" busy={submit.isPending}>
+        Submit
+      </Button>
+    </form>
+  );
+}
+
+/** `cpu` with the action `primes` is `cpu.primes`, which the form names whole. */
+function withoutAction(payload: string, fields: Field[]): string {
+  const isArgument = (key: string) =>
+    !["action", "operation"].includes(key) || fields.some(({ name }) => name === key);
+  const members = [...children(payload)].filter(([key]) => isArgument(key));
+  return `{${members.map(([key, json]) => `${JSON.stringify(key)}:${json}`).join(",")}}`;
+}
+
+function Control({
+  field,
+  value,
+  onChange,
+}: {
+  field: Field;
+  value: string;
+  onChange: (value: string) => void;
+}) {
+  const { name, kind, type, required, description, fallback, choices } = field;
+  const shared = {
+    label: name,
+    hint: description,
+    note: [type, required ? "required" : "optional"].filter(Boolean).join(", "),
+    required,
+    value,
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+  };
+  if (kind === "choice") {
+    const plain = (json: string) => String(JSON.parse(json));
+    const blank = fallback ? `Default (${plain(fallback)})` : "";
+    return (
+      <Select
+        {...shared}
+        choices={[["", blank], ...choices.map((json) => [json, plain(json)] as const)]}
+      />
+    );
+  }
+  // A number input would round big integers.
+  if (kind === "number") return <Input {...shared} placeholder={fallback} />;
+  return (
+    <TextArea
+      {...shared}
+      code={kind === "json"}
+      rows={Math.min(value.split("\n").length, 10) + (kind === "json" ? 1 : 0)}
+      placeholder={fallback}
+    />
+  );
+}
+
+function RunOptions({ entry, draft }: { entry: CatalogEntry; draft: Draft }) {
+  return (
+    <details open={draft.priority !== undefined} className="group border-t pt-4">
+      <summary className="flex w-fit items-center gap-1 rounded-xs font-semibold">
+        <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
+        Options
+      </summary>
+      <div className="mt-4 grid grid-cols-2 gap-4 sm:grid-cols-3">
+        <Select
+          label="Priority"
+          name="priority"
+          choices={PRIORITIES}
+          defaultValue={draft.priority ?? entry.priority}
+        />
+        <Input label="Queue" name="queue" placeholder={entry.queue} defaultValue={draft.queue} />
+        <Input
+          label="Delay"
+          note="seconds"
+          name="delay"
+          type="number"
+          min={0}
+          step="any"
+          placeholder="0"
+          defaultValue={draft.delay || ""}
+        />
+        <Input
+          label="Retries"
+          name="max_retries"
+          type="number"
+          min={0}
+          placeholder={String(entry.max_retries)}
+          defaultValue={draft.max_retries}
+        />
+        <Input
+          label="Timeout"
+          note="seconds"
+          name="timeout"
+          type="number"
+          min={0}
+          step="any"
+          placeholder={String(entry.timeout)}
+        />
+        <Input label="Unique key" name="unique_key" />
+      </div>
+    </details>
+  );
+}
+
+function optionsOf(form: FormData) {
+  return {
+    priority: textOf(form, "priority") as Priority,
+    queue: textOf(form, "queue"),
+    delay: numberOf(form, "delay"),
+    max_retries: numberOf(form, "max_retries"),
+    timeout: numberOf(form, "timeout"),
+    unique_key: textOf(form, "unique_key"),
+  };
+}

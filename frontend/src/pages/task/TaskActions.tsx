@@ -1,0 +1,127 @@
+import { Ban, CopyPlus, Pencil, Play, RotateCcw, Trash2 } from "lucide-react";
+import { Link, useNavigate } from "react-router";
+import { api, ok } from "~/api/client";
+import { type ExactTask, taskPath } from "~/api/queries";
+import { useRole } from "~/api/session";
+import { PRIORITIES, type Priority } from "~/api/types";
+import { indent, type RawJson, rawJson } from "~/lib/json";
+import { paths } from "~/lib/paths";
+import { ActionButton, DialogButton } from "~/ui/ActionButton";
+import { buttonClass } from "~/ui/Button";
+import { Input, numberOf, Select, TextArea, textOf } from "~/ui/Field";
+
+export function TaskActions({ task }: { task: ExactTask }) {
+  const navigate = useNavigate();
+  const maySubmit = useRole("producer");
+  const path = taskPath(task.task_id);
+  const { status } = task;
+
+  async function retry(body: { delay?: number; payload?: RawJson }) {
+    await ok(api.POST("/dlq/{task_id}/retry", { ...path, body }));
+    return "Queued again.";
+  }
+
+  async function change(body: { priority?: Priority; run_at?: string }) {
+    await ok(api.PATCH("/tasks/{task_id}", { ...path, body }));
+    return body.run_at ? "It is due now." : `Its priority is now ${body.priority}.`;
+  }
+
+  const editAndRetry = {
+    title: "Edit and retry",
+    verb: "Retry with this payload",
+    wide: true,
+    run: (form: FormData) =>
+      retry({
+        payload: rawJson(textOf(form, "payload") ?? "", "The payload"),
+        delay: numberOf(form, "delay"),
+      }),
+    children: (
+      <>
+        <TextArea
+          code
+          label="Payload"
+          name="payload"
+          rows={12}
+          defaultValue={indent(task.payload)}
+          hint="Masked credentials that you leave alone keep their real values."
+        />
+        <Input
+          label="Delay"
+          note="seconds"
+          name="delay"
+          type="number"
+          min={0}
+          step="any"
+          placeholder="0"
+        />
+      </>
+    ),
+  };
+  const reprioritise = {
+    title: "Change the priority",
+    verb: "Change",
+    run: (form: FormData) => change({ priority: textOf(form, "priority") as Priority }),
+    children: (
+      <Select label="Priority" name="priority" choices={PRIORITIES} defaultValue={task.priority} />
+    ),
+  };
+  const cancel = {
+    title: "Cancel this task?",
+    verb: "Cancel the task",
+    danger: true,
+    run: () => ok(api.POST("/tasks/{task_id}/cancel", path)).then(() => "Cancelled."),
+    children: (
+      <p className="text-soft">
+        If it is running, it is told to stop. Tasks that depend on it are cancelled too.
+      </p>
+    ),
+  };
+  const remove = {
+    title: "Delete this task?",
+    verb: "Delete the task",
+    danger: true,
+    async run() {
+      await ok(api.DELETE("/tasks/{task_id}", path));
+      navigate(paths.tasks(), { replace: true });
+      return "Deleted.";
+    },
+    children: <p className="text-soft">Its payload, result and logs are gone for good.</p>,
+  };
+
+  return (
+    <>
+      {status === "failed" && (
+        <>
+          <ActionButton look="primary" icon={RotateCcw} run={() => retry({})}>
+            Retry
+          </ActionButton>
+          <DialogButton icon={Pencil} dialog={editAndRetry}>
+            Edit and retry
+          </DialogButton>
+        </>
+      )}
+      {task.waiting_for === "time" && (
+        <ActionButton icon={Play} run={() => change({ run_at: task.updated_at })}>
+          Run now
+        </ActionButton>
+      )}
+      {status === "pending" && (
+        <DialogButton icon={Pencil} dialog={reprioritise}>
+          Priority
+        </DialogButton>
+      )}
+      {(status === "pending" || status === "running") && (
+        <DialogButton icon={Ban} dialog={cancel}>
+          Cancel
+        </DialogButton>
+      )}
+      {maySubmit && (status === "completed" || status === "cancelled") && (
+        <Link to={paths.submit({ like: task.task_id })} className={buttonClass()}>
+          <CopyPlus />
+          Submit a copy
+        </Link>
+      )}
+      {status !== "running" && <DialogButton icon={Trash2} label="Delete" dialog={remove} />}
+    </>
+  );
+}

@@ -1,0 +1,145 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "react-router";
+import { api, ok } from "~/api/client";
+import * as queries from "~/api/queries";
+import { count, duration, moment, percent } from "~/lib/format";
+import { pluck } from "~/lib/json";
+import { paths } from "~/lib/paths";
+import { Card, Facts } from "~/ui/Card";
+import { JsonCard } from "~/ui/Code";
+import { CopyButton } from "~/ui/CopyButton";
+import { Page } from "~/ui/Page";
+import { Loaded, Notice } from "~/ui/States";
+import { Meter, StatusBadge } from "~/ui/Status";
+import { InsightsCard } from "./InsightsCard";
+import { Logs } from "./Logs";
+import { TaskActions } from "./TaskActions";
+import { Timeline } from "./Timeline";
+import { WhyWaiting } from "./WhyWaiting";
+
+type Props = { task: queries.ExactTask };
+
+export function TaskPage() {
+  const { id = "" } = useParams();
+  const query = useQuery(queries.task(id));
+  const task = query.data;
+  return (
+    <Page
+      title={task?.name ?? "Task"}
+      parent={{ label: "Tasks", to: paths.tasks() }}
+      badge={
+        <span role="status" className="flex">
+          {task && <StatusBadge status={task.status} />}
+        </span>
+      }
+      about={
+        <span className="-my-1 flex items-center gap-1 font-mono text-xs">
+          {id}
+          <CopyButton text={id} what="the id" />
+        </span>
+      }
+      actions={task && <TaskActions task={task} />}
+    >
+      <Loaded query={query}>{(loaded) => <Body task={loaded} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body({ task }: Props) {
+  const failures = task.attempts.filter(({ error }) => error);
+  return (
+    <>
+      {task.status === "pending" && <WhyWaiting task={task} />}
+      {task.status === "cancelled" && task.note && <Notice tone="cancelled">{task.note}</Notice>}
+      {task.status === "running" && task.progress && <Progress {...task.progress} />}
+      <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
+        <div className="flex min-w-0 flex-col gap-4">
+          <Timeline task={task} />
+          {task.status === "completed" && <Result id={task.task_id} />}
+          <JsonCard title="Payload" json={task.payload} />
+          {task.attempts.length > 0 && <Logs task={task} />}
+        </div>
+        <div className="flex min-w-0 flex-col gap-4">
+          {(task.error || failures.length > 0 || task.status === "completed") && (
+            <InsightsCard
+              subject={{ task: task.task_id }}
+              revision={`${task.status === "failed"} ${failures.at(-1)?.number}`}
+            />
+          )}
+          <Details task={task} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Progress({ fraction, note }: { fraction: number; note: string | null }) {
+  return (
+    <Card className="space-y-2 p-4">
+      <p className="flex justify-between gap-4">
+        <span className="wrap-anywhere">{note ?? "Progress"}</span>
+        <span className="font-medium tabular-nums">{percent(fraction)}</span>
+      </p>
+      <Meter share={fraction} />
+    </Card>
+  );
+}
+
+function Result({ id }: { id: string }) {
+  const query = useQuery({
+    queryKey: ["result", id],
+    queryFn: async () => {
+      const request = api.GET("/tasks/{task_id}/result", {
+        ...queries.taskPath(id),
+        parseAs: "text",
+      });
+      return pluck(await ok(request), "result");
+    },
+    meta: { pace: Infinity },
+  });
+  return <Loaded query={query}>{(json) => <JsonCard title="Result" json={json} />}</Loaded>;
+}
+
+const DEPENDENCIES_SHOWN = 20;
+
+function Details({ task }: Props) {
+  const link = (to: string, text: string) => (
+    <Link key={to} to={to} className="link">
+      {text}
+    </Link>
+  );
+  const { base, factor, max } = task.backoff;
+  const more = task.depends_on.length - DEPENDENCIES_SHOWN;
+  const dependencies = task.depends_on.length > 0 && (
+    <span className="flex flex-col items-end gap-1 font-mono text-xs/5">
+      {task.depends_on.slice(0, DEPENDENCIES_SHOWN).map((id) => link(paths.task(id), id))}
+      {more > 0 && `and ${count(more)} more`}
+    </span>
+  );
+  return (
+    <Card title="Details">
+      <Facts
+        facts={[
+          ["Task", link(paths.tasks({ type: task.name }), task.name)],
+          ["Queue", link(paths.tasks({ queue: task.queue }), task.queue)],
+          ["Priority", task.priority],
+          ["Retries used", `${task.retries} of ${task.max_retries}`],
+          ["Timeout", duration(task.timeout)],
+          ["Backoff", `${duration(base)}, ×${factor}, up to ${duration(max)}`],
+          ["Created", moment(task.created_at)],
+          ["Finished", task.finished_at && moment(task.finished_at)],
+          ["Failure group", task.group && link(paths.group(task.group), "All that failed alike")],
+          ["Workflow", task.workflow_id && link(paths.workflow(task.workflow_id), "See the graph")],
+          ["Depends on", dependencies],
+          ["Limit key", task.key],
+          ["Unique key", task.unique_key],
+          ["Callback", task.callback_url],
+          ...Object.entries(task.meta).map(([key, value]): [string, React.ReactNode] => [
+            `meta.${key}`,
+            link(paths.tasks({ meta: `${key}:${value}` }), value),
+          ]),
+        ]}
+      />
+    </Card>
+  );
+}

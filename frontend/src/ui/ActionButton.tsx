@@ -1,0 +1,42 @@
+import { useState } from "react";
+import { useRole } from "~/api/session";
+import type { Role } from "~/api/types";
+import { useAction } from "~/api/useAction";
+import { Button, type ButtonProps } from "./Button";
+import { FormDialog, type FormDialogProps } from "./Dialog";
+import { toast } from "./Toasts";
+
+/** Both buttons are hidden from roles below `needs`, which is operator by default. */
+type Props = ButtonProps & { needs?: Role };
+
+/** Acts at once. For what is harmless, or easy to undo. */
+export function ActionButton({
+  needs = "operator",
+  run,
+  ...button
+}: Props & { run: () => Promise<string> }) {
+  const action = useAction(run);
+  if (!useRole(needs)) return null;
+  const onError = (error: Error) => toast(error.message, "failed");
+  return (
+    <Button
+      {...button}
+      busy={action.isPending}
+      onClick={() => action.mutate(undefined, { onError })}
+    />
+  );
+}
+
+type DialogButtonProps = Props & { dialog: Omit<FormDialogProps, "onClose"> };
+
+/** Asks first. */
+export function DialogButton({ needs = "operator", dialog, ...button }: DialogButtonProps) {
+  const [open, setOpen] = useState(false);
+  if (!useRole(needs)) return null;
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {open && <FormDialog {...dialog} onClose={() => setOpen(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import clsx from "clsx";
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Pager } from "~/api/usePager";
+import { Button } from "./Button";
+
+export type Column<T> = {
+  title: string;
+  /** Shown in place of the title, which screen readers still get. */
+  header?: ReactNode;
+  cell: (row: T) => ReactNode;
+  /** Takes the spare width, and cuts its text short rather than widen the table. */
+  main?: boolean;
+  number?: boolean;
+  /** The least width of the table at which the column shows. */
+  from?: keyof typeof FROM;
+};
+
+const FROM = { sm: "@max-lg:hidden", md: "@max-2xl:hidden", lg: "@max-4xl:hidden" };
+
+type Props<T> = { columns: (Column<T> | false)[]; rows: T[]; rowKey: (row: T) => string };
+
+export function Table<T>({ columns, rows, rowKey }: Props<T>) {
+  const shown = columns.filter((column) => column !== false);
+  const classOf = ({ main, number, from }: Column<T>) =>
+    clsx(main ? "w-full max-w-0" : "whitespace-nowrap", number && "number", from && FROM[from]);
+  return (
+    <div className="@container">
+      <table className="data-table">
+        <thead>
+          <tr>
+            {shown.map((column) => (
+              <th key={column.title} scope="col" className={classOf(column)}>
+                <span className={clsx("header" in column && "sr-only")}>{column.title}</span>
+                {column.header}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={rowKey(row)}>
+              {shown.map((column) => (
+                <td key={column.title} className={classOf(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** The last column, for a row's buttons. */
+export function actionsColumn<T>(buttons: (row: T) => ReactNode): Column<T> {
+  return {
+    title: "Actions",
+    header: null,
+    cell: (row) => <div className="-my-1 flex justify-end gap-1">{buttons(row)}</div>,
+  };
+}
+
+/** A cell with a line of detail under its main text. */
+export function TwoLines({ children, detail }: { children: ReactNode; detail: ReactNode }) {
+  return (
+    <>
+      <div className="truncate">{children}</div>
+      <div className="truncate text-xs/5 text-muted">{detail}</div>
+    </>
+  );
+}
+
+type FooterProps = { pager: Pager; next: string | null; onward?: string; children?: ReactNode };
+
+export function PageFooter({ pager, next, onward = "Older", children }: FooterProps) {
+  const paged = next !== null || pager.cursor !== undefined;
+  if (!paged && !children) return null;
+  return (
+    <footer className="flex min-h-12 flex-wrap items-center justify-between gap-2 border-t px-4 py-2">
+      <p className="text-xs text-muted">{children}</p>
+      {paged && (
+        <div className="flex gap-2">
+          <Button
+            icon={ChevronLeft}
+            label="Previous page"
+            disabled={!pager.cursor}
+            onClick={pager.back}
+          />
+          <Button disabled={next === null} onClick={() => next && pager.forward(next)}>
+            {onward}
+            <ChevronRight />
+          </Button>
+        </div>
+      )}
+    </footer>
+  );
+}
