@@ -133,6 +133,8 @@ class Page(Record, Generic[T]):
 class TaskPage(Page[TaskSummary]):
     scanned: int
     """How many tasks were looked at to fill this page."""
+    partial: bool = False
+    """History could not be read, so tasks that Redis has pruned are missing."""
 
 
 class FailureGroup(Record):

@@ -61,7 +61,12 @@ def queues() -> Op[list[QueueMetrics]]:
 
 def lifetime() -> Op[dict[str, Stats]]:
     """By task name, since the store was created."""
-    by_name = _stats((yield Command(("HGETALL", Key("stats")))))
+    # About 40 fields for each name, and names are never forgotten.
+    cursor, reply = yield Command(("HSCAN", Key("stats"), 0, "COUNT", 5000))
+    while int(cursor):
+        cursor, more = yield Command(("HSCAN", Key("stats"), cursor, "COUNT", 5000))
+        reply += more
+    by_name = _stats(reply)
     by_name.pop(_ALL, None)
     return by_name
 

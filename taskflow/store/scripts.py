@@ -12,6 +12,7 @@ from importlib.resources import files
 _LIBRARY = (
     "buffers",
     "stats",
+    "archive",
     "task",
     "queues",
     "limits",
@@ -22,6 +23,8 @@ _LIBRARY = (
     "intake",
     "commit",
 )
+# Redis runs a script's definitions on every call, so these are only for scripts that name them.
+_ON_REQUEST = {"Alerts.": "alerts"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,8 @@ def source(name: str) -> Source:
     if "no-writes" in flags:
         parts = [flags, _read("lib/prelude"), body]
     else:
-        library = (_read(f"lib/{part}") for part in ("prelude", *_LIBRARY))
+        requested = (part for prefix, part in _ON_REQUEST.items() if prefix in body)
+        library = (_read(f"lib/{part}") for part in ("prelude", *_LIBRARY, *requested))
         parts = [flags, *library, f"return transaction(function()\n{body}\nend)"]
     text = "\n".join(parts)
     return Source(text, hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest())

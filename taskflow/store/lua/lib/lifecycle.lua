@@ -57,12 +57,13 @@ function Life.unplace(task)
   end
 end
 
-local function final_state(task)
-  local completed = task.status == 'completed'
-  return '{"url":' .. cjson.encode(task.callback_url) .. ',"state":{"task_id":"' .. task.id
-    .. '","name":"' .. task.name .. '","status":"' .. task.status
+local function call_back(task, status)
+  local completed = status == 'completed'
+  local payload = '{"url":' .. cjson.encode(task.callback_url) .. ',"state":{"task_id":"' .. task.id
+    .. '","name":"' .. task.name .. '","status":"' .. status
     .. '","result":' .. (completed and task.result or 'null')
     .. ',"error":' .. (not completed and task.error or 'null') .. '}}'
+  callbacks[#callbacks + 1] = { queue = task.queue, payload = payload }
 end
 
 function Life.finish(task, status, ...)
@@ -71,9 +72,7 @@ function Life.finish(task, status, ...)
   Task.review_retention(task)
   Graph.settle(task, status)
   if task.unique then Life.free_unique_key(task) end
-  if task.callback_url then
-    callbacks[#callbacks + 1] = { queue = task.queue, payload = final_state(task) }
-  end
+  if task.callback_url then call_back(task, status) end
 end
 
 function Life.dead_letter(task, failure)
@@ -99,18 +98,20 @@ function Life.revive(task, delay)
   return true
 end
 
--- For any task that is not running.
-function Life.delete(task)
+-- For any task that is not running. One that is `pruned` stays in history.
+function Life.delete(task, pruned)
   local id, status = task.id, task.status
   local unfinished = status == 'pending' or status == 'failed'
   if unfinished then
     Life.unplace(task)
     Graph.settle(task, 'deleted')
+    if status == 'pending' and task.callback_url then call_back(task, 'cancelled') end
     if task.unique then Life.free_unique_key(task) end
   end
   Buffer.add('metrics', status, -1)
   Buffer.index('created', id, false)
   Buffer.index('finished', id, false)
+  if not pruned and status ~= 'pending' then Archive.note(task) end
   call('UNLINK', task.hash, P .. 'logs:' .. id, P .. 'steps:' .. id, P .. 'upstream:' .. id)
 
   if not task.workflow then return end

@@ -19,7 +19,7 @@ local function refuse(...)
   error(redis.error_reply('REFUSED ' .. cjson.encode({ ... })), 0)
 end
 
-local meta = call('HMGET', META, 'format', 'clock_offset', 'stamp')
+local meta = call('HMGET', META, 'format', 'clock_offset', 'stamp', 'archive')
 if meta[1] and tonumber(meta[1]) > FORMAT then
   refuse('format', 'a newer Taskflow wrote this store (format ' .. meta[1] .. '); upgrade to open it')
 end

@@ -54,6 +54,8 @@ function Task.save(task, ...)
   call('HSET', task.hash, 'version', task.version, 'updated_at', NOW, ...)
 end
 
+function Task.has_ended(status) return status ~= 'pending' and status ~= 'running' end
+
 -- Changes the status, with the counters and the event that go with it, and saves more fields.
 function Task.move(task, status, event, ...)
   local previous = task.status
@@ -65,6 +67,7 @@ function Task.move(task, status, event, ...)
   end
   if previous == 'running' then Buffer.index('running', task.id, false) end
   if status == 'running' then Buffer.index('running', task.id, task.created_at) end
+  if archiving and (Task.has_ended(status) or Task.has_ended(previous)) then Archive.note(task) end
   Stats.emit(event, status, task.name, task.id)
   Task.save(task, 'status', status, ...)
 end

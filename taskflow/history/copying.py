@@ -1,0 +1,38 @@
+"""Copies one batch from Redis to PostgreSQL."""
+
+from typing import TYPE_CHECKING
+
+from taskflow.history import audit, schema, tasks
+from taskflow.history.connect import Connection
+from taskflow.store import Store, archive
+from taskflow.store.archive import Batch
+
+if TYPE_CHECKING:
+    from taskflow.history.database import Database
+
+_DEADLINE_SECONDS = 20
+_TAKE_TURN = "SELECT pg_try_advisory_xact_lock(hashtextextended('taskflow archive ' || %s, 0))"
+
+
+def copy_batch(store: Store, database: "Database") -> Batch | None:
+    """None if another scheduler is at it. Raises `HistoryUnavailable` or `ConfigError`.
+
+    Redis is told only after the commit. If this process dies in between, the batch is copied
+    again, which changes nothing.
+    """
+
+    def copy(connection: Connection) -> Batch | None:
+        schema.migrate(connection)
+        # Redis is read under the lock, so an older view of a task never overwrites a newer one.
+        ((is_our_turn,),) = connection.execute(_TAKE_TURN, [store.tenant])
+        if not is_our_turn:
+            return None
+        batch = store.run(archive.next_batch())
+        tasks.write(connection, store.tenant, batch.changes)
+        audit.write(connection, store.tenant, batch.audit)
+        return batch
+
+    batch = database.run(copy, _DEADLINE_SECONDS)
+    if batch:
+        store.run(archive.confirm(batch))
+    return batch

@@ -1,0 +1,152 @@
+"""Task reads for the API: from Redis, and from the archive for what Redis has pruned."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Concatenate, ParamSpec, TypeVar
+
+from taskflow.core.errors import NotFound, VersionMismatch, WrongState
+from taskflow.core.history import HistorySettings
+from taskflow.core.models import LogLine, Task, TaskPage, TaskResult, TaskSummary
+from taskflow.core.times import to_micros
+from taskflow.history import schema
+from taskflow.history import tasks as table
+from taskflow.history.connect import Connection, HistoryUnavailable, connect
+from taskflow.store import AsyncStore, archive, listing, tasks
+from taskflow.store.archive import Finished, Life
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_CONNECTIONS = 4
+_DEADLINE_SECONDS = 3
+# After a fault, requests are spared the wait for this long.
+_REST_SECONDS = 2
+
+
+class Reader:
+    """One for each process. With history unset, each method is just the store's own."""
+
+    def __init__(self, settings: HistorySettings) -> None:
+        self._database = connect(settings.database_url) if settings.database_url else None
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, "taskflow-history")
+        self._resting_until = 0.0
+
+    async def get(self, store: AsyncStore, task_id: str) -> Task:
+        try:
+            return await store.run(tasks.get(task_id))
+        except NotFound as missing:
+            return (await self.recall(store, task_id, missing)).task
+
+    async def result(self, store: AsyncStore, task_id: str) -> TaskResult:
+        try:
+            return await store.run(tasks.result(task_id))
+        except NotFound as missing:
+            return (await self.recall(store, task_id, missing)).result
+
+    async def logs(self, store: AsyncStore, task_id: str) -> list[LogLine]:
+        try:
+            return await store.run(tasks.logs(task_id))
+        except NotFound as missing:
+            return (await self.recall(store, task_id, missing)).logs
+
+    async def recall(self, store: AsyncStore, task_id: str, missing: NotFound) -> Finished:
+        """A task that Redis does not have. Raises `missing` if the archive lacks it too."""
+        found = await self.query(table.read, store.tenant, task_id)
+        if found is None:
+            raise missing
+        if await store.run(archive.outdated([_life(found.task)])):
+            raise missing
+        return found
+
+    async def find(
+        self, store: AsyncStore, wanted: listing.Filter, limit: int = 50, cursor: str | None = None
+    ) -> TaskPage:
+        # Redis first: a task that is pruned between the two reads is then in both, not in neither.
+        live = await store.run(listing.find(wanted, limit, cursor))
+        is_never_pruned = wanted.group or wanted.status in ("pending", "running", "failed")
+        is_whole_id = any(task.task_id == wanted.text for task in live.items)
+        if self._database is None or is_never_pruned or is_whole_id:
+            return live
+        try:
+            kept = await self.query(table.find, store.tenant, wanted, limit, cursor)
+        except HistoryUnavailable:
+            return live.model_copy(update={"partial": True})
+        if kept is None:
+            return live
+        outdated = await store.run(archive.outdated([_life(task) for task in kept.items]))
+        kept.items = [task for task in kept.items if _life(task) not in outdated]
+        if any(task.task_id == wanted.text for task in kept.items):
+            return kept
+        return _merge(live, kept, limit)
+
+    async def delete(self, store: AsyncStore, task_id: str, version: int | None = None) -> None:
+        """From history too, with any earlier task that had this id."""
+        try:
+            await store.run(tasks.delete(task_id, version))
+        except NotFound as missing:
+            task = (await self.recall(store, task_id, missing)).task
+            if version not in (None, task.version):
+                raise VersionMismatch(f"{task_id} is at version {task.version}") from None
+            await self._erase(store, task_id)
+        else:
+            # The store has noted this one itself, so an outage need not refuse the request.
+            with suppress(HistoryUnavailable, WrongState):
+                await self._erase(store, task_id)
+
+    async def query(
+        self,
+        read: Callable[Concatenate[Connection, P], T],
+        *arguments: P.args,
+        **options: P.kwargs,
+    ) -> T | None:
+        """Run one of the archive's reads. None if history is unset, or has no tables yet."""
+        if (database := self._database) is None:
+            return None
+
+        def read_if_migrated(connection: Connection) -> T | None:
+            return read(connection, *arguments, **options) if schema.version(connection) else None
+
+        def ask() -> T | None:
+            if time.monotonic() >= self._resting_until:
+                try:
+                    return database.run(read_if_migrated, _DEADLINE_SECONDS)
+                except HistoryUnavailable as error:
+                    self._resting_until = time.monotonic() + _REST_SECONDS
+                    log.warning("cannot read history: %s", error)
+            raise HistoryUnavailable("that is not in Redis, and history cannot be read at present")
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, ask)
+
+    async def close(self) -> None:
+        if self._database:
+            await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+            self._database.close()
+
+    async def _erase(self, store: AsyncStore, task_id: str) -> None:
+        if lives := await self.query(table.lives, store.tenant, task_id):
+            await store.run(archive.erase(task_id, lives))
+
+
+def _merge(live: TaskPage, kept: TaskPage, limit: int) -> TaskPage:
+    """Both are newest first. They can be merged only as far as both have looked."""
+    horizon = max(int(page.next_cursor or 0) for page in (live, kept))
+    by_life = {_life(task): task for task in (*kept.items, *live.items)}
+    items = [task for task in by_life.values() if to_micros(task.created_at) >= horizon]
+    items.sort(key=lambda task: task.created_at, reverse=True)
+    if len(items) > limit:
+        items, horizon = items[:limit], to_micros(items[limit - 1].created_at)
+    return TaskPage(
+        items=items,
+        next_cursor=str(horizon) if horizon else None,
+        scanned=max(live.scanned, kept.scanned),
+    )
+
+
+def _life(task: TaskSummary) -> Life:
+    return Life(task.task_id, task.created_at)

@@ -1,0 +1,202 @@
+"""The table of finished tasks."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import pydantic_core
+
+from taskflow.core.models import LogLine, Task, TaskPage, TaskResult, TaskSummary
+from taskflow.core.names import TASK_ID_PATTERN
+from taskflow.core.times import from_micros, to_micros
+from taskflow.history.connect import Connection
+from taskflow.store.archive import Change, Finished, Life
+from taskflow.store.listing import Filter
+
+# Fields of a task that have a column of their own. The rest are in `details`.
+_PLAIN = (
+    "task_id",
+    "created_at",
+    "name",
+    "type",
+    "queue",
+    "priority",
+    "status",
+    "started_at",
+    "finished_at",
+    "retries",
+    "workflow_id",
+)
+_DOCUMENTS = ("meta", "error", "payload", "attempts")
+_OWN_COLUMNS = {*_PLAIN, *_DOCUMENTS}
+_COPY = f"""
+COPY taskflow.tasks (
+    tenant, {", ".join(_PLAIN)}, execution_ms, {", ".join(_DOCUMENTS)}, result, logs, details
+) FROM STDIN
+"""
+_DELETE = """
+DELETE FROM taskflow.tasks AS task
+USING unnest(%s::text[], %s::timestamptz[]) AS changed (task_id, created_at)
+WHERE task.tenant = %s AND task.task_id = changed.task_id AND task.created_at = changed.created_at
+"""
+
+# How many rows one page looks at. Searching text reads payloads, which may be large.
+_STRETCH, _TEXT_STRETCH = 20_000, 2000
+_SEARCHED_CHARS = 65_536
+_CONDITIONS = {
+    "status": "status = %(status)s",
+    "queue": "queue = %(queue)s",
+    "priority": "priority = %(priority)s",
+    "type": "(%(type)s IN (name, type) OR starts_with(name, %(type)s || '.'))",
+    "since": "created_at >= %(since)s",
+    "until": "created_at <= %(until)s",
+    "before": "created_at < %(before)s",
+    # As text, because PostgreSQL's JSON operators fail on a document that holds \u0000.
+    "meta": """(SELECT bool_and(strpos(meta::text, pair) > 0)
+                FROM unnest(%(meta)s::text[]) AS pair)""",
+    "text": f"""strpos(lower(concat_ws(E'\\n', task_id, name,
+                                       left(payload::text, {_SEARCHED_CHARS}),
+                                       split_part(error::text, ',"traceback":', 1)) COLLATE "C"),
+                       lower(%(text)s::text COLLATE "C")) > 0""",
+    "task_id": "task_id = %(task_id)s",
+    "floor": "created_at >= %(floor)s",
+}
+_TIMES = ("since", "until", "before")
+
+
+def write(connection: Connection, tenant: str, changes: Sequence[Change]) -> None:
+    """Replace the rows of these tasks, so that writing a batch twice leaves it there once."""
+    if not changes:
+        return
+    ids = [change.life.task_id for change in changes]
+    connection.execute(_DELETE, (ids, [change.life.created_at for change in changes], tenant))
+    with connection.cursor().copy(_COPY) as copy:
+        for change in changes:
+            if change.finished:
+                copy.write_row(_row(tenant, change.finished))
+
+
+def lives(connection: Connection, tenant: str, task_id: str) -> list[Life]:
+    """The tasks that have had this id, latest first."""
+    rows = connection.execute(
+        "SELECT created_at FROM taskflow.tasks WHERE tenant = %s AND task_id = %s "
+        "ORDER BY created_at DESC LIMIT 1000",
+        (tenant, task_id),
+    )
+    return [Life(task_id, _utc(created_at)) for (created_at,) in rows]
+
+
+def read(connection: Connection, tenant: str, task_id: str) -> Finished | None:
+    """The latest task that had this id."""
+    found = _select(
+        connection,
+        ("execution_ms",),
+        (*_DOCUMENTS, "result", "logs"),
+        {"tenant": tenant, "task_id": task_id},
+        1,
+    )
+    if not found:
+        return None
+    (fields,) = found
+    return Finished(
+        Task.model_validate(fields),
+        TaskResult.model_validate(fields),
+        [LogLine.model_validate(line) for line in fields["logs"]],
+    )
+
+
+def find(
+    connection: Connection, tenant: str, wanted: Filter, limit: int, cursor: str | None
+) -> TaskPage:
+    """Like `store.listing.find`, with the same cursors, so that their pages can be merged."""
+    filters = _filters(wanted, cursor) | {"tenant": tenant}
+    if not cursor and re.fullmatch(TASK_ID_PATTERN, wanted.text or ""):
+        # A whole id is found however old it is.
+        exact = _summaries(connection, filters | {"task_id": wanted.text}, limit)
+        if exact:
+            return TaskPage(items=exact, next_cursor=None, scanned=len(exact))
+
+    is_filtered = bool(filters.keys() - {"tenant", *_TIMES})
+    stretch = _TEXT_STRETCH if wanted.text else _STRETCH if is_filtered else limit
+    span = {name: value for name, value in filters.items() if name in ("tenant", *_TIMES)}
+    ((floor, scanned),) = connection.execute(
+        f"""SELECT min(created_at), count(*) FROM (
+                SELECT created_at FROM taskflow.tasks WHERE {_where(span)}
+                ORDER BY created_at DESC LIMIT {stretch:d}
+            ) AS stretch""",
+        span,
+    )
+    items = _summaries(connection, filters | {"floor": floor}, limit) if scanned else []
+    if len(items) < limit and scanned < stretch:
+        return TaskPage(items=items, next_cursor=None, scanned=scanned)
+    end = items[-1].created_at if len(items) == limit else floor
+    return TaskPage(items=items, next_cursor=str(to_micros(end)), scanned=scanned)
+
+
+def _row(tenant: str, finished: Finished) -> tuple[Any, ...]:
+    task = finished.task
+    documents = (*(getattr(task, name) for name in _DOCUMENTS), finished.result.result)
+    return (
+        tenant,
+        *(getattr(task, name) for name in _PLAIN),
+        finished.result.execution_ms,
+        *(pydantic_core.to_json(each).decode() for each in (*documents, finished.logs)),
+        task.model_dump_json(exclude=_OWN_COLUMNS),
+    )
+
+
+def _filters(wanted: Filter, cursor: str | None) -> dict[str, Any]:
+    filters = {
+        "status": wanted.status,
+        "type": wanted.type,
+        "queue": wanted.queue,
+        "priority": wanted.priority,
+        "since": wanted.since,
+        "until": wanted.until,
+        "before": cursor and from_micros(cursor),
+        "meta": [_as_stored({key: value}) for key, value in (wanted.meta or {}).items()],
+        "text": wanted.text and _as_stored(wanted.text),
+    }
+    return {name: value for name, value in filters.items() if value}
+
+
+def _as_stored(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))[1:-1]
+
+
+def _summaries(connection: Connection, filters: dict[str, Any], limit: int) -> list[TaskSummary]:
+    found = _select(connection, (), ("meta", "error"), filters, limit)
+    summaries = [TaskSummary.model_validate(fields) for fields in found]
+    for summary in summaries:
+        if summary.error:
+            summary.error.traceback = None
+    return summaries
+
+
+def _select(
+    connection: Connection,
+    more_plain: Sequence[str],
+    documents: Sequence[str],
+    filters: dict[str, Any],
+    limit: int,
+) -> list[dict[str, Any]]:
+    names = (*_PLAIN, *more_plain, *documents)
+    rows = connection.execute(
+        f"SELECT details, {', '.join(names)} FROM taskflow.tasks WHERE {_where(filters)} "
+        f"ORDER BY created_at DESC LIMIT {limit:d}",
+        filters,
+    )
+    return [details | dict(zip(names, map(_utc, values), strict=True)) for details, *values in rows]
+
+
+def _where(filters: dict[str, Any]) -> str:
+    """Only this module's own text goes into a query. Values travel as parameters."""
+    conditions = (_CONDITIONS[name] for name in filters if name != "tenant")
+    return " AND ".join(("tenant = %(tenant)s", *conditions))
+
+
+def _utc(value: Any) -> Any:
+    """The server gives times in its own zone."""
+    return from_micros(to_micros(value)) if isinstance(value, datetime) else value
