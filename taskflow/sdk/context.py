@@ -59,7 +59,7 @@ class RunningTask:
 
     @property
     def scheduled_for(self) -> datetime | None:
-        """The tick that this task stands for, if a schedule submitted it."""
+        """When a scheduled or delayed task was due. It is the same in every attempt."""
         return self.claim.scheduled_for
 
     @property

@@ -103,8 +103,11 @@ class WorkflowBuilder:
             name, work = task, _named_work(task, *args, **kwargs)
         else:
             raise InvalidInput("must be a function under @app.task, or a task's name", "task")
-        if "idempotency_key" in work.options:
-            raise InvalidInput("belongs to the workflow's submit", "idempotency_key")
+        for option in ("idempotency_key", "task_id", "unique_key"):
+            if option in work.options:
+                raise InvalidInput(
+                    "a workflow's tasks are always new; give its submit an idempotency_key", option
+                )
         label = self._next_label(name)
         self._nodes[label] = Node(self, label, work)
         return self._nodes[label]
@@ -145,7 +148,7 @@ class WorkflowBuilder:
 
     def _new_task(self, label: str, work: _Work) -> Op[NewTask]:
         if isinstance(work.task, NewTask):
-            return dataclasses.replace(work.task, id=work.options.get("task_id") or new_id("task"))
+            return dataclasses.replace(work.task, id=new_id("task"))
         try:
             return (yield from self._app.known_tasks.prepare(work.task))
         except InvalidInput as error:

@@ -103,6 +103,8 @@ def test_a_bad_graph_is_refused_whole(app, square):
     first, second = flow.add(square, 1), flow.add(square, 2)
     with pytest.raises(InvalidInput, match="Field required"):
         flow.add(square)
+    with pytest.raises(InvalidInput, match="task_id: a workflow's tasks are always new"):
+        flow.add(square.options(task_id="task_mine"), 3)
     with pytest.raises(InvalidInput, match="another task is labelled 'square'"):
         second.named("square")
     with pytest.raises(InvalidInput, match="nodes of this workflow"):
