@@ -1,6 +1,7 @@
 """`taskflow api`, `worker` and `scheduler`. Each imports its service only once it is to run."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -36,7 +37,11 @@ def api(host: str, port: int) -> None:
     help="Tasks at once in each process.  [default: WORKER_CONCURRENCY, or 4]",
 )
 @click.option(
-    "--processes", "-p", type=click.IntRange(1, 256), metavar="N", help="Pool processes to run."
+    "--processes",
+    "-p",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help="Pool processes.  [default: 1]",
 )
 @click.option(
     "--queue", "-q", "queues", multiple=True, help="Take from this queue only. May be repeated."
@@ -52,7 +57,7 @@ def api(host: str, port: int) -> None:
 @click.option(
     "--probe-port", type=PORT, metavar="PORT", help="Answer HTTP health probes on this port."
 )
-def worker(**given: object) -> None:
+def worker(**given: Any) -> None:
     """Start a worker alone. It takes from every queue unless --queue is given.
 
     MODULES (or TASKFLOW_MODULES) hold your tasks, and are imported from this folder.

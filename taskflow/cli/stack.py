@@ -1,5 +1,6 @@
 """What `taskflow up` runs: started in order, kept running, and stopped in order."""
 
+import math
 import os
 import signal
 import socket
@@ -24,6 +25,8 @@ _EARLY_SECONDS = 10
 _MOST_EARLY_ENDS = 3
 # What a service may take to stop, beyond the grace of its tasks.
 _STOP_SECONDS = 15
+# How long the API's start is held back for the worker.
+_WORKER_SECONDS = 30
 
 
 class Interrupted(Exception):
@@ -48,10 +51,14 @@ class Stack:
         self._wait_for(self._store_answers)
 
     def start_worker(self, arguments: Sequence[str]) -> None:
-        """Returns once it has published its tasks."""
+        """Returns once it has published its tasks, or has been slow to."""
         earlier = self._local_workers()
         self._start_service("worker", *arguments)
-        self._wait_for(lambda: bool(self._local_workers() - earlier))
+        if not self._wait_for(lambda: bool(self._local_workers() - earlier), _WORKER_SECONDS):
+            _remark(
+                "Warning: the worker has not joined yet. If your code gives Taskflow() a store or "
+                "a tenant, set the same in REDIS_URL or TASKFLOW_TENANT."
+            )
 
     def start_scheduler(self) -> None:
         self._start_service("scheduler")
@@ -73,14 +80,30 @@ class Stack:
                 child.kill()
                 child.start()
             time.sleep(_POLL_SECONDS * 4)
-        _remark(f"Stopping. Running tasks have {self._grace:g} s; Ctrl-C again ends them now.")
+        _remark(f"Stopping. Running tasks have {self._grace:g} s; Ctrl-C again requeues them now.")
 
     def stop(self) -> None:
         """The store goes last, so that it takes the results of the tasks that are finishing."""
-        deadline = time.monotonic() + self._grace + _STOP_SECONDS
-        _stop(self._services, give_up=lambda: self._signals > 1 or time.monotonic() > deadline)
+        self._ask_to_end(self._services, self._grace + _STOP_SECONDS, patience=1)
+        self._ask_to_end(
+            self._services, _STOP_SECONDS, patience=2
+        )  # A worker hands its tasks back.
+        for service in self._services:
+            service.kill()
         self._store.close()
-        _stop(self._servers, give_up=lambda: self._signals > 2)
+        self._ask_to_end(self._servers, math.inf, patience=max(self._signals, 2))
+        for server in self._servers:
+            server.kill()
+
+    def _ask_to_end(self, children: Sequence[Child], seconds: float, patience: int) -> None:
+        """Waits for them, but not once more than `patience` signals have come."""
+        deadline = time.monotonic() + seconds
+        for child in children:
+            child.terminate()
+        while any(child.exit_code is None for child in children):
+            if self._signals > patience or time.monotonic() > deadline:
+                return
+            time.sleep(_POLL_SECONDS)
 
     def _start_service(self, name: str, *arguments: str) -> None:
         # With -P, a `queue.py` in the user's folder does not stand in for the standard library's.
@@ -90,8 +113,8 @@ class Stack:
         holds = [server.lifeline for server in self._servers]
         self._services.append(Child(name, command, environment, holds))
 
-    def _wait_for(self, ready: Callable[[], bool]) -> None:
-        """With no deadline: a large store, or a start-up hook, takes what it takes."""
+    def _wait_for(self, ready: Callable[[], bool], seconds: float = math.inf) -> bool:
+        deadline = time.monotonic() + seconds
         while not self._signals:
             for child in self._ended():
                 if child in self._services and (child.exit_code or 0) > 0:
@@ -99,7 +122,9 @@ class Stack:
                 raise TaskflowError(self._describe_end(child))
             with suppress(StoreUnavailable):
                 if ready():
-                    return
+                    return True
+            if time.monotonic() > deadline:
+                return False
             time.sleep(_POLL_SECONDS)
         raise Interrupted
 
@@ -123,15 +148,6 @@ class Stack:
     def _count_signal(self, number: int, frame: FrameType | None) -> None:
         # Only Ctrl-C hurries a stop. A closing terminal sends several signals, and means one.
         self._signals = self._signals + 1 if number == signal.SIGINT else max(self._signals, 1)
-
-
-def _stop(children: Sequence[Child], give_up: Callable[[], bool]) -> None:
-    for child in children:
-        child.terminate()
-    while any(child.exit_code is None for child in children) and not give_up():
-        time.sleep(_POLL_SECONDS)
-    for child in children:
-        child.kill()
 
 
 def _remark(message: str) -> None:
