@@ -14,7 +14,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 $(INSTALLED): requirements-dev.lock pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.lock -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.lock -e .
 	touch $@
 
 run: install ## Start the store, API, scheduler and a worker on 127.0.0.1:8000

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from taskflow.core import logs
 from taskflow.core.errors import StoreUnavailable, TaskflowError
+from taskflow.core.history import HistorySettings
 from taskflow.core.settings import Settings
 from taskflow.scheduler import alerts, archive, cron
 from taskflow.scheduler.loop import Pass, Upkeep
@@ -21,13 +22,12 @@ def main() -> None:
     """Run until SIGTERM or Ctrl-C. Any number may run, with no leader."""
     settings = Settings.load()
     logs.configure(settings.log_level)
-    archive.check_settings()
     store = Store.from_settings(settings)
     passes = [
         *essential_passes(settings, promote_every=0.1),
         Pass("fire schedules", cron.run_once, 0.25),
         Pass("check alerts", alerts.run_once, 2),
-        Pass("archive finished tasks", archive.run_once, 1),
+        Pass("archive finished tasks", archive.Archiver(HistorySettings.load()).run_once, 1),
     ]
     stop_signals = {signal.SIGINT, signal.SIGTERM}
     signal.pthread_sigmask(signal.SIG_BLOCK, stop_signals)
