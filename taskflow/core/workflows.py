@@ -49,7 +49,10 @@ def link(tasks: Mapping[str, NewTask], parents: Mapping[str, list[str]]) -> dict
     if sum(map(len, parents.values())) > MAX_WORKFLOW_EDGES:
         raise InvalidInput(f"a workflow has at most {MAX_WORKFLOW_EDGES:,} dependencies", "tasks")
     graph = {label: parents.get(label, []) for label in tasks}
+    labels_by_id: dict[str, str] = {}
     for label, task in tasks.items():
+        if (twin := labels_by_id.setdefault(task.id, label)) != label:
+            raise InvalidInput(f"is also the id of {twin!r}", "tasks", label, "task_id")
         if unknown := [parent for parent in graph[label] if parent not in tasks]:
             raise InvalidInput(f"no task is labelled {unknown[0]!r}", "tasks", label, "depends_on")
         if "unique" in task.fields:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import Literal
 
 from taskflow.core.limits import Limit, LimitState, parse_rate
 from taskflow.store.calls import Op, Script
@@ -10,17 +11,16 @@ from taskflow.store.tasks import action_args
 
 def declare(limits: Mapping[str, Limit | None]) -> Op[None]:
     """Record what the code says, None being no limit. An operator's limit still wins."""
-    changes = {name: _rule(limit) if limit else False for name, limit in limits.items()}
-    yield Script("set_limits", {"source": "code", "changes": changes})
+    yield from _set("code", limits)
 
 
 def put(name: str, limit: Limit) -> Op[None]:
-    yield Script("set_limits", action_args(source="operator", changes={name: _rule(limit)}))
+    yield from _set("operator", {name: limit})
 
 
 def delete(name: str) -> Op[None]:
     """Drop the operator's limit, which brings back the one in code, if any. Raises `NotFound`."""
-    yield Script("set_limits", action_args(source="operator", changes={name: False}))
+    yield from _set("operator", {name: None})
 
 
 def all_limits() -> Op[list[LimitState]]:
@@ -40,6 +40,13 @@ def all_limits() -> Op[list[LimitState]]:
             )
         )
     return states
+
+
+def _set(source: Literal["code", "operator"], limits: Mapping[str, Limit | None]) -> Op[None]:
+    changes = {name: _rule(limit) if limit else False for name, limit in limits.items()}
+    after = yield Script("set_limits", action_args(source=source, changes=changes))
+    while after:
+        after = yield Script("set_limits", {"source": source, "changes": {}, "after": after})
 
 
 def _rule(limit: Limit) -> str:

@@ -1,7 +1,6 @@
 """Storing new tasks: all of a submission, or none of it."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,7 +26,7 @@ class Idempotency:
 
 @dataclass(slots=True)
 class Accepted:
-    # In the order submitted. A repeat has the id of the task that it repeats.
+    # In the order submitted; a workflow's, by label. A repeat has the id of the task that it repeats.
     task_ids: list[str]
     # The status of each repeated task, by id. The others are new, and pending.
     repeats: dict[str, Status]
@@ -55,15 +54,21 @@ def submit(
         args["fence"] = {"id": fence.id, "token": fence.token}
     if workflow_id:
         args["workflow"] = {"id": workflow_id, "size": len(tasks)}
-    ids = [task.id for task in tasks]
+    # A repeat of a workflow may list the same tasks in another order.
+    answered = sorted(tasks, key=lambda task: task.fields["label"]) if workflow_id else tasks
+    ids = [task.id for task in answered]
     first, *rest = _chunks(tasks)
     if idempotency:
         args["answer"] = " ".join([workflow_id or "-", *ids])
     if rest:
-        earlier, repeats = yield from _submit_staged(args, [first, *rest])
+        args |= yield from _stage(args, [first, *rest])
     else:
         args["chunk"] = first.header()
-        earlier, repeats = yield Script("submit", args, first.payloads, acknowledges=True)
+    payloads = () if rest else first.payloads
+    earlier, repeats, stage = yield Script("submit", args, payloads, acknowledges=True)
+    more = bool(stage)
+    while more:
+        more, repeats = yield Script("unpack", {"stage": stage})
     if earlier:
         earlier_workflow, *ids = earlier.decode().split()
         workflow_id = workflow_id and earlier_workflow
@@ -90,7 +95,8 @@ def submit_workflow(
         for label, task in tasks.items()
     ]
     accepted = yield from submit(labelled, idempotency, fence, workflow_id)
-    return accepted.workflow_id or workflow_id, dict(zip(tasks, accepted.task_ids, strict=True))
+    ids = dict(zip(sorted(tasks), accepted.task_ids, strict=True))
+    return accepted.workflow_id or workflow_id, {label: ids[label] for label in tasks}
 
 
 @dataclass(slots=True)
@@ -115,12 +121,18 @@ class _Chunk:
 
 
 def _chunks(tasks: Sequence[NewTask]) -> Iterator[_Chunk]:
-    dependants = Counter(
-        parent for task in tasks if task.upstream for parent in task.upstream.values()
-    )
+    distinct: dict[str, NewTask] = {}
+    dependants: dict[str, int] = {}
+    for task in tasks:
+        if task.id not in distinct:
+            for parent in task.upstream.values() if task.upstream else ():
+                if parent in distinct:
+                    dependants[parent] = dependants.get(parent, 0) + 1
+            distinct[task.id] = task
+
     earlier: set[str] = set()
     chunk = _Chunk()
-    for task in tasks:
+    for task in distinct.values():
         if chunk.weight >= SCRIPT_TASKS or (
             chunk.ids and chunk.size + len(task.payload) > SCRIPT_BYTES
         ):
@@ -129,7 +141,11 @@ def _chunks(tasks: Sequence[NewTask]) -> Iterator[_Chunk]:
         fields = task.fields
         if task.upstream:
             fields = {**fields, "blockers": str(len(task.upstream))}
-        if dependants and task.id in dependants and task.id not in earlier:
+        if task.id in dependants:
+            if "unique" in fields:
+                raise InvalidInput(
+                    "a task with a unique_key cannot be a dependency in its own batch", "depends_on"
+                )
             # Counted from birth, lest it finish and be pruned before its last dependant is stored.
             fields = {**fields, "needed_by": str(dependants[task.id])}
         if not chunk.templates or fields is not chunk.templates[-1]:
@@ -139,36 +155,25 @@ def _chunks(tasks: Sequence[NewTask]) -> Iterator[_Chunk]:
         chunk.payloads.append(task.payload)
         chunk.weight += 1
         chunk.size += len(task.payload)
-        if dependants:
-            for label, parent in (task.upstream or {}).items():
+        if task.upstream:
+            for label, parent in task.upstream.items():
                 if chunk.weight >= SCRIPT_TASKS:
                     yield chunk
                     chunk = _Chunk()
                 chunk.links.append((task.id, parent, label, parent in earlier))
                 chunk.weight += 2
-            if task.id in dependants and "unique" in fields:
-                raise InvalidInput(
-                    "a task with a unique_key cannot be a dependency in its own batch", "depends_on"
-                )
-            earlier.add(task.id)
+        earlier.add(task.id)
     yield chunk
 
 
-def _submit_staged(
-    args: dict[str, Any], chunks: list[_Chunk]
-) -> Op[tuple[bytes | None, list[bytes]]]:
+def _stage(args: dict[str, Any], chunks: list[_Chunk]) -> Op[dict[str, Any]]:
+    """Gives the arguments that commit the stage."""
     stage, length = new_id("stage"), 0
     for chunk in chunks:
         entries = [pydantic_core.to_json(chunk.header()), *chunk.payloads]
         yield Script("stage", {**args, "answer": "", "stage": stage, "offset": length}, entries)
         length += len(entries)
-    earlier, repeats = yield Script(
-        "submit", {**args, "stage": stage, "length": length}, acknowledges=True
-    )
-    more = not earlier
-    while more:
-        more, repeats = yield Script("unpack", {"stage": stage})
-    return earlier, repeats
+    return {"stage": stage, "length": length}
 
 
 def _digest(data: bytes) -> str:

@@ -1,9 +1,10 @@
 #!lua
 -- Stores one chunk of tasks, or commits a stage. A full Redis refuses it whole.
--- Answers {the first answer to this idempotency key, or false; the tasks that were repeats}.
+-- Answers {the first answer to this idempotency key, or false; the tasks that were repeats;
+-- the stage to unpack, or false}.
 
-local earlier = Intake.earlier_answer()
-if earlier then return { earlier, {} } end
+local earlier, earlier_stage = Intake.earlier_answer()
+if earlier then return { earlier, {}, earlier_stage } end
 if args.fence and not Task.holds_token(Task.load(args.fence.id), args.fence.token) then
   refuse('revoked', 'this attempt of ' .. args.fence.id .. ' was revoked, and may not submit tasks')
 end
@@ -12,17 +13,16 @@ local stage = args.stage and P .. args.stage
 if not stage then
   Intake.check(args.chunk)
 elseif call('EXISTS', stage .. ':committed') == 1 then
-  return { false, {} }
+  return { false, {}, args.stage }
 elseif call('LLEN', stage) ~= args.length then
   refuse('unavailable', 'the store lost part of this submission; nothing was queued')
 end
 
-local first_id = args.chunk and args.chunk.ids[1]
-local is_resend = args.workflow and first_id and call('EXISTS', P .. 'task:' .. first_id) == 1
-if args.workflow and not is_resend then
-  local created_at = stamp()
+if args.workflow and call('EXISTS', P .. 'workflow:' .. args.workflow.id) == 0 then
+  local created_at, size = stamp(), int(args.workflow.size)
   call('ZADD', P .. 'workflows', created_at, args.workflow.id)
-  call('HSET', P .. 'workflow:' .. args.workflow.id, 'created_at', created_at, 'stored', int(args.workflow.size))
+  call('HSET', P .. 'workflow:' .. args.workflow.id, 'created_at', created_at, 'stored', size,
+    'pending', size, 'stage', args.stage or '')
 end
 
 local repeats, rows = {}, {}
@@ -37,10 +37,10 @@ end
 
 if args.idempotency then
   local key = P .. 'idempotency:' .. args.idempotency.key
-  local answer = string.gsub(args.answer, '%S+', function(id)
+  local answer = #rows == 0 and args.answer or string.gsub(args.answer, '%S+', function(id)
     return repeats[id] and string.match(repeats[id], ' (%S+) ')
   end)
-  call('HSET', key, 'request', args.idempotency.request, 'answer', answer)
+  call('HSET', key, 'request', args.idempotency.request, 'answer', answer, 'stage', args.stage or '')
   call('EXPIRE', key, '86400')
 end
-return { false, rows }
+return { false, rows, args.stage or false }

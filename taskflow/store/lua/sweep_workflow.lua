@@ -8,11 +8,15 @@ local key = P .. 'workflow:' .. args.id
 if args.offset == 0 and call('EXISTS', key) == 0 then
   refuse('not_found', 'no workflow has the id ' .. args.id)
 end
-local ids = call('LRANGE', key .. ':tasks', int(args.offset), int(args.offset + BATCH - 1))
+local stage = read(key, { 'stage' }).stage
+if stage and Intake.unpack(stage) then return { 0, args.offset } end
+
+-- From the end, where the dependants are: cancelling a task first would set its followers going.
+local ids = call('LRANGE', key .. ':tasks', int(-args.offset - BATCH), int(-args.offset - 1))
 
 local count = 0
-for _, id in ipairs(ids) do
-  local task = Task.load(id)
+for n = #ids, 1, -1 do
+  local task = Task.load(ids[n])
   local status = task and task.workflow == args.id and task.status
   if args.action == 'retry' then
     if status == 'failed' and Life.revive(task, 0) then count = count + 1 end

@@ -33,12 +33,12 @@ function Intake.create(id, fields, payload, flat)
   Stats.count('*', 'submitted')
   Stats.emit('submitted', 'pending', fields.name, id)
   if fields.unique then call('HSET', P .. 'unique', Life.unique_field(fields.name, fields.unique), id) end
-  if fields.workflow then
-    call('RPUSH', P .. 'workflow:' .. fields.workflow .. ':tasks', id)
-    Buffer.add('workflow:' .. fields.workflow, 'pending', 1)
-  end
-  if fields.blockers or fields.run_at or Limits.lane_of(fields) then
+  if fields.workflow then call('RPUSH', P .. 'workflow:' .. fields.workflow .. ':tasks', id) end
+  local lane = Limits.lane_of(fields)
+  if fields.blockers or fields.run_at then
     Life.place(Task.load(id))
+  elseif lane then
+    Limits.hold({ id = id, hash = P .. 'task:' .. id, created_at = created_at, priority = fields.priority }, lane)
   else
     Queue.push({ id = id, created_at = created_at, queue = fields.queue, priority = fields.priority })
   end
@@ -77,6 +77,11 @@ local function link(child_id, parent_id, label, pinned, is_repeat)
   end
 end
 
+local function is_taken_from_workflow(id, fields)
+  local task = fields.workflow and Task.load(id, { 'status', 'workflow' })
+  return task and task.workflow ~= fields.workflow
+end
+
 -- Stores a chunk. `repeats` holds those of earlier chunks, by proposed id, and gains this one's.
 function Intake.admit(chunk, payload_of, repeats)
   local flats = {}
@@ -87,8 +92,13 @@ function Intake.admit(chunk, payload_of, repeats)
     if not repeats[id] then
       flats[use] = flats[use] or flatten(fields)
       Intake.create(id, fields, payload_of(n), flats[use])
-    elseif fields.needed_by and not fields.unique then
-      Graph.pin(Task.load(id), fields.needed_by)
+    else
+      if fields.needed_by then Graph.pin(Task.load(id), fields.needed_by) end
+      -- Its id was still free when it was staged.
+      if is_taken_from_workflow(id, fields) then
+        Buffer.add('workflow:' .. fields.workflow, 'pending', -1)
+        Buffer.add('workflow:' .. fields.workflow, 'stored', -1)
+      end
     end
   end
   for _, edge in ipairs(chunk.links) do
@@ -106,7 +116,7 @@ function Intake.unpack(stage)
   if chunk.links[1] then repeats[chunk.links[1][1]] = call('HGET', known, chunk.links[1][1]) or nil end
   Intake.admit(chunk, function(n) return payloads[n] end, repeats)
   for id, row in pairs(repeats) do call('HSET', known, id, row) end
-  call('EXPIRE', known, '3600')
+  call('EXPIRE', known, '86400') -- As long as an idempotency key, whose answer they complete.
   return true
 end
 
@@ -118,6 +128,12 @@ function Intake.check(chunk)
       refuse('invalid', '3,000 queue and priority pairs already hold work, which is the limit', 'queue')
     end
   end
+  for n, id in ipairs(args.workflow and chunk.ids or {}) do
+    local fields = chunk.templates[chunk.uses[n]]
+    if is_taken_from_workflow(id, fields) then
+      refuse('invalid', 'a task already has the id ' .. id, 'tasks', fields.label, 'task_id')
+    end
+  end
   for _, edge in ipairs(chunk.links) do
     local child, parent, in_this_batch = edge[1], edge[2], edge[4]
     -- A resend finds the child stored, and must not be refused for a parent pruned since.
@@ -127,12 +143,12 @@ function Intake.check(chunk)
   end
 end
 
--- The first answer, if this request's idempotency key has been seen.
+-- The first answer and its stage, if this request's idempotency key has been seen.
 function Intake.earlier_answer()
   if not args.idempotency then return nil end
-  local seen = read(P .. 'idempotency:' .. args.idempotency.key, { 'request', 'answer' })
+  local seen = read(P .. 'idempotency:' .. args.idempotency.key, { 'request', 'answer', 'stage' })
   if seen.request and seen.request ~= args.idempotency.request then
     refuse('invalid', 'was already used for a different request', 'Idempotency-Key')
   end
-  return seen.answer
+  return seen.answer, seen.stage
 end

@@ -2,14 +2,19 @@
 --
 -- A limited task waits in a lane (one for the limit, or one for each key), apart from the queues,
 -- so it takes no slot and holds up nobody. A lane admits tasks to their queue only while it has
--- room, counting those that it admitted and that have not started yet. The claim checks once more,
--- since a limit may have been set or lowered meanwhile.
+-- room, counting those that it admitted and that have not started yet. Admission is a forecast:
+-- the claim is what enforces the limit, and it sends back a task for which there is no room.
 --
---   held:LANE    tasks that wait              starts:LANE  when tasks started, within the window
---   lanes        `LANE admitted|running`      lanes:LIMIT  the lanes in which tasks wait
+--   held:LANE      tasks that wait                    starts:LANE  when tasks started, within the window
+--   admitted:LANE  how many are in each queue's list  lanes        how many run, by lane
+--   lanes:LIMIT    the lanes in which tasks wait      lane_timers  when to look at a lane again
 
 local Limits = {}
 local rules, stirred = {}, {}
+
+-- A held task's score is its rank plus its creation time, so each priority has a band of scores.
+local BAND = 2 ^ 52
+local RANK = { high = -BAND, medium = 0, low = BAND }
 
 local function rule_named(name)
   if rules[name] == nil then
@@ -21,6 +26,9 @@ end
 
 local function limit_of(lane) return string.match(lane, '^[^|]*') end
 
+-- Priority orders a lane, unless it runs one task at a time: then the order of submission does.
+local function is_serial(rule) return rule and rule.concurrency == 1 end
+
 -- Nil for a task that no limit applies to.
 function Limits.lane_of(task)
   local name = task.limit or task.name
@@ -28,63 +36,77 @@ function Limits.lane_of(task)
   if rule then return rule.per_key and name .. '||' .. (task.key or '') or name .. '|' end
 end
 
-local function tally(lane, counter)
-  return tonumber(call('HGET', P .. 'lanes', lane .. ' ' .. counter)) or 0
+function Limits.stir(lane) stirred[lane] = true end
+
+local function tally(key, field, amount)
+  if call('HINCRBY', P .. key, field, amount) <= 0 then call('HDEL', P .. key, field) end
 end
 
-local function change(lane, counter, amount)
-  local field = lane .. ' ' .. counter
-  if call('HINCRBY', P .. 'lanes', field, amount) <= 0 then call('HDEL', P .. 'lanes', field) end
-  if counter ~= 'admitted' then Buffer.add('limits:usage', limit_of(lane) .. '|' .. counter, amount) end
+local function count_usage(lane, counter, amount)
+  Buffer.add('limits:usage', limit_of(lane) .. '|' .. counter, amount)
   stirred[lane] = true
 end
 
-function Limits.stir(lane) stirred[lane] = true end
+local function count_running(lane, amount)
+  tally('lanes', lane, amount)
+  count_usage(lane, 'running', amount)
+end
 
 -- How many more may start now; and, if the rate is what stops the next, when it no longer will.
-local function room(lane, rule, promised)
-  local free = rule.concurrency and rule.concurrency - tally(lane, 'running') - promised or math.huge
+local function room(lane, rule)
+  local free = rule.concurrency and rule.concurrency - (call('HGET', P .. 'lanes', lane) or 0) or math.huge
   if not rule.starts then return free end
   local key, since = P .. 'starts:' .. lane, int(now - rule.window)
-  local unused = rule.starts - call('ZCOUNT', key, since, '+inf') - promised
+  local unused = rule.starts - call('ZCOUNT', key, since, '+inf')
   if unused >= free then return free end
   local oldest = call('ZRANGE', key, since, '+inf', 'BYSCORE', 'LIMIT', '0', '1', 'WITHSCORES')[2]
   return unused, oldest and oldest + rule.window + 1
 end
 
-local RANK = { high = -2 ^ 51, low = 2 ^ 51 }
+-- The id of the task whose turn is next, and when it was created.
+local function first_held(lane, rule)
+  local id, created_at, rank = nil, math.huge, RANK.high
+  repeat
+    local head = call('ZRANGE', P .. 'held:' .. lane, int(rank), '+inf', 'BYSCORE', 'LIMIT', '0', '1', 'WITHSCORES')
+    if not head[1] then break end
+    local created = head[2] % BAND
+    if created < created_at then id, created_at = head[1], created end
+    rank = head[2] - created + BAND
+  until rank > RANK.low or not is_serial(rule)
+  return id, created_at
+end
 
--- Priority orders a lane, unless it runs one task at a time: then the order of submission does.
+local function unhold(id, lane)
+  call('ZREM', P .. 'held:' .. lane, id)
+  count_usage(lane, 'held', -1)
+end
+
 function Limits.hold(task, lane)
-  local serial = rule_named(limit_of(lane)).concurrency == 1
-  local rank = not serial and RANK[task.priority] or 0
-  call('ZADD', P .. 'held:' .. lane, int(rank + task.created_at), task.id)
-  call('SADD', P .. 'lanes:' .. limit_of(lane), lane)
-  Buffer.add('limits:usage', limit_of(lane) .. '|held', 1)
+  call('ZADD', P .. 'held:' .. lane, int(RANK[task.priority or 'medium'] + task.created_at), task.id)
+  count_usage(lane, 'held', 1)
   Task.save(task, 'wait', 'limit', 'lane', lane)
-  stirred[lane] = true
 end
 
 -- For a pending task that is held or admitted.
 function Limits.leave(task)
-  local lane = task.lane
-  if task.wait == 'limit' then
-    call('ZREM', P .. 'held:' .. lane, task.id)
-    Buffer.add('limits:usage', limit_of(lane) .. '|held', -1)
-    stirred[lane] = true
-  else
-    change(lane, 'admitted', -1)
-  end
+  if task.wait == 'limit' then return unhold(task.id, task.lane) end
+  tally('admitted:' .. task.lane, Queue.list_of(task), -1)
+  stirred[task.lane] = true
+end
+
+-- An older task may have joined the lane since this one was admitted.
+local function is_out_of_turn(task, lane, rule)
+  return is_serial(rule) and select(2, first_held(lane, rule)) < tonumber(task.created_at)
 end
 
 -- Takes a share for a task that is being claimed, or holds it back and answers false.
 function Limits.start(task, lane)
   local rule = rule_named(limit_of(lane))
-  if task.lane ~= lane or room(lane, rule, 0) <= 0 then
+  if task.lane ~= lane or room(lane, rule) <= 0 or is_out_of_turn(task, lane, rule) then
     Limits.hold(task, lane)
     return false
   end
-  change(lane, 'running', 1)
+  count_running(lane, 1)
   if rule.starts then
     local key = P .. 'starts:' .. lane
     local expired = call('ZCOUNT', key, '-inf', '(' .. int(now - rule.window))
@@ -95,44 +117,82 @@ function Limits.start(task, lane)
   return true
 end
 
-function Limits.free_share(lane) change(lane, 'running', -1) end
+function Limits.free_share(lane) count_running(lane, -1) end
 
+-- Makes a running task count against a limit that was set, or changed, after it started.
+function Limits.adopt(task)
+  local lane = Limits.lane_of(task)
+  if not lane or lane == task.lane then return end
+  if task.lane then count_running(task.lane, -1) end
+  count_running(lane, 1)
+  local worker, sequence = split(task.token)
+  call('HSET', P .. 'worker:' .. worker .. ':shares', task.id .. ':' .. sequence, lane)
+  Task.save(task, 'lane', lane)
+end
+
+-- How many admitted tasks should start before this one. Those of a lower priority, or in a paused
+-- queue, might not start for a long time, and must not keep its place from it.
+local function admitted_ahead(task, lane, rule)
+  local admitted, count = call('HGETALL', P .. 'admitted:' .. lane), 0
+  for i = 1, #admitted, 2 do
+    local queue, priority = split(admitted[i])
+    if is_serial(rule) or (RANK[priority] <= RANK[task.priority or 'medium'] and is_paused(queue) == 0) then
+      count = count + admitted[i + 1]
+    end
+  end
+  return count
+end
+
+local function admit(task, lane)
+  if lane then tally('admitted:' .. lane, Queue.list_of(task), 1) end
+  Task.save(task, 'wait', '', 'ready_at', stamp(), 'lane', lane or '')
+  Queue.push(task)
+end
+
+local HELD_FIELDS = { 'status', 'version', 'queue', 'priority' }
+
+-- Moves held tasks on. Answers whether any remain, and when to look again if nothing else happens.
 local function admit_from(lane)
-  local held, name = P .. 'held:' .. lane, limit_of(lane)
-  local rule = rule_named(name)
+  local rule = rule_named(limit_of(lane))
+  local id = first_held(lane, rule)
+  if not id then return false end
   -- Otherwise the limit was removed, or changed its kind of lane: all of this one move on.
-  local current = rule and rule.per_key == (lane ~= name .. '|')
-  local free = current and room(lane, rule, tally(lane, 'admitted')) or math.huge
-  local count = math.max(0, math.min(free, budget, call('ZCARD', held)))
-  budget = budget - count
-  local popped = count > 0 and call('ZPOPMIN', held, int(count)) or {}
-  for i = 1, #popped, 2 do
-    Buffer.add('limits:usage', name .. '|held', -1)
-    local task = Task.load(popped[i])
+  local current = rule and rule.per_key == (lane ~= limit_of(lane) .. '|')
+  local free, reopens_at = math.huge, nil
+  if current then free, reopens_at = room(lane, rule) end
+
+  -- Each lane may move one task beyond the budget, so that a long lane starves no other.
+  local allowance = math.max(budget, 1)
+  while id do
+    local task = free > 0 and Task.load(id, HELD_FIELDS)
+    if free <= 0 or (task and current and admitted_ahead(task, lane, rule) >= free) then
+      return true, reopens_at
+    end
+    if allowance == 0 then return true, now end
+    allowance, budget = allowance - 1, budget - 1
+    unhold(id, lane)
     local new_lane = task and not current and Limits.lane_of(task)
     if new_lane then
       Limits.hold(task, new_lane)
     elseif task then
-      if current then change(lane, 'admitted', 1) end
-      Task.save(task, 'wait', '', 'ready_at', stamp(), 'lane', current and lane or '')
-      Queue.push(task)
+      admit(task, current and lane)
     end
+    id = first_held(lane, rule)
   end
-
-  local look_again
-  if call('EXISTS', held) == 0 then
-    call('SREM', P .. 'lanes:' .. name, lane)
-  else
-    call('SADD', P .. 'lanes:' .. name, lane)
-    look_again = count < free and now or select(2, room(lane, rule, tally(lane, 'admitted')))
-  end
-  Buffer.index('lane_timers', lane, look_again and int(look_again) or false)
+  return false
 end
+
+-- A script looks into this many lanes, and leaves the rest to the next promotion.
+local looks_left = 100
 
 function Limits.admit()
   local lane = next(stirred)
   while lane do
-    admit_from(lane)
+    local some_wait, look_again = true, now
+    if looks_left > 0 then some_wait, look_again = admit_from(lane) end
+    looks_left = looks_left - 1
+    call(some_wait and 'SADD' or 'SREM', P .. 'lanes:' .. limit_of(lane), lane)
+    Buffer.index('lane_timers', lane, look_again and int(look_again) or false)
     stirred[lane] = nil
     lane = next(stirred)
   end
