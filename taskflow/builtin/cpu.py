@@ -46,7 +46,7 @@ def is_prime(
 def primes(
     n: Annotated[int, Field(ge=0, le=100_000, description="How many primes to list.")],
 ) -> dict[str, Any]:
-    """Calculate the first n prime numbers, sorted from the smallest."""
+    """Calculate the first n prime numbers, in ascending order."""
     return {"operation": "primes", "n": n, "result": arithmetic.first_primes(n)}
 
 

@@ -17,7 +17,7 @@ _PATH = Field(
 )
 Encoding = Annotated[
     str | None,
-    Field(max_length=40, description="The text encoding, such as cp1252. Detected if left out."),
+    Field(max_length=40, description="The text encoding, unless it is Unicode or Windows-1252."),
 ]
 
 _CHUNK_CHARS = 256 * 1024
@@ -55,6 +55,12 @@ def csv_parse(
     else:
         raise PermanentError("give either file_path, or rows (and perhaps columns) for a sample")
     return {"operation": "csv_parse", "result": summary}
+
+
+# A signature cannot say "one or the other", and a submission with neither should be refused.
+csv_parse.definition.signature.schema.update(
+    {"if": {"required": ["rows"]}, "else": {"required": ["file_path"]}}
+)
 
 
 @app.task(name="file.word_count", queue="file")

@@ -12,6 +12,9 @@ from taskflow.core.errors import AttemptRevoked
 
 _REPORT_EVERY_BYTES = 16 * 1024 * 1024
 _ENCODING_SAMPLE_BYTES = 200_000
+# A few accents cannot tell code pages apart: offered more, the detector often misreads
+# Windows-1252. Nor is ASCII offered, since what follows the sample may well be UTF-8.
+_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def _report(fraction: float) -> None:
@@ -59,16 +62,12 @@ def open_text(file_path: str, encoding: str | None) -> Iterator[TextIO]:
 def _detect_encoding(file_path: str, binary: BinaryIO) -> str:
     import chardet
 
-    found = chardet.detect(
-        binary.read(_ENCODING_SAMPLE_BYTES),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=["ascii"],  # What follows the sample may well be UTF-8.
-        no_match_encoding=None,
-    )
+    sample = binary.read(_ENCODING_SAMPLE_BYTES)
     binary.seek(0)
+    found = chardet.detect(sample, include_encodings=_DETECTED, no_match_encoding=None)
     if found["encoding"] is None:
         raise PermanentError(
-            f"{file_path!r} is not text (it looks like {found['mime_type']}); "
-            "save it as CSV or plain text, or set encoding"
+            f"{file_path!r} is not text in Unicode or Windows-1252; set encoding, "
+            "or save a spreadsheet or archive as CSV or plain text"
         )
     return found["encoding"]

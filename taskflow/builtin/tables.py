@@ -82,7 +82,8 @@ def _detect_delimiter(text: TextIO) -> str:
 
     sample = text.read(_SAMPLE_CHARS)
     text.seek(0)
-    lines = [line for line in sample.splitlines() if line.strip()]
+    # The detector refuses NULs, which fixed-width exports leave.
+    lines = [line for line in sample.replace("\0", "").splitlines() if line.strip()]
     if len(sample) == _SAMPLE_CHARS and len(lines) > 1:
         lines.pop()  # It was cut short.
     dialect = Detector().detect("\n".join(lines[:_SAMPLE_ROWS]), delimiters=DELIMITERS)
@@ -149,12 +150,20 @@ def _count_title_rows(sample: list[Row]) -> int:
         padded = len(row.cells) >= width
         if row.filled > 1 and not (padded and row.filled * 2 <= width):
             return index  # A header with too few names, which the rows below it will show.
-    if marked < start and any(_NUMBER.fullmatch(cell.strip()) for cell in sample[start].cells):
+    if marked < start and not _is_clearly_a_table(sample[start:]):
         raise PermanentError(
             f"the header could be line {sample[marked].line} or line {sample[start].line}; "
-            "set header_line"
+            "set header_line, or delimiter for a file of one column"
         )
     return start
+
+
+def _is_clearly_a_table(rows: list[Row]) -> bool:
+    """Not so a row of data, or one column in which some values hold a delimiter."""
+    header, *data = rows
+    split = sum(len(row.cells) > 1 for row in data)
+    has_numbers = any(_NUMBER.fullmatch(cell.strip()) for cell in header.cells)
+    return split * 4 > len(data) * 3 and not has_numbers
 
 
 def _column_names(cells: list[str]) -> list[str]:

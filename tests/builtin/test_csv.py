@@ -86,9 +86,14 @@ def test_a_file_reads_the_same_however_it_was_saved(form, parse):
         ('a, b\n1, "x, y"\n', [{"a": "1", "b": "x, y"}]),
         (",a,a\n0,1,2\n", [{"column_1": "0", "a": "1", "a_3": "2"}]),
         ("a,b,c\n1,2\n", [{"a": "1", "b": "2", "c": ""}]),
+        (
+            "order_id,date,customer\nsome text,more of it;,last\0\n",
+            [{"order_id": "some text", "date": "more of it;", "customer": "last\0"}],
+        ),
         ("#,a\n1,007\n", [{"#": "1", "a": "007"}]),
         ("Sales\n\nland,2024\nPeru,3\n", [{"land": "Peru", "2024": "3"}]),
         ("name,age\nJosé,30\n".encode("cp1252"), [{"name": "José", "age": "30"}]),
+        ("Größe,price\n1,£3\n".encode("cp1252"), [{"Größe": "1", "price": "£3"}]),
         ("item;price\nTea;3 €\n".encode("cp1252"), [{"item": "Tea", "price": "3 €"}]),
     ],
 )
@@ -106,6 +111,7 @@ def test_small_and_irregular_tables(content, preview, parse):
         ("a,b\n1,2,3\n4,5,6\n", "line 2 has 3 fields"),
         (CLEAN + '1009,"never closed\n1010,x\n', "line 10 is not valid CSV"),
         ("Sales\nland,2024\nPeru,3\n", "could be line 1 or line 2; set header_line"),
+        ("note\nplain\nthis; that\n", "delimiter for a file of one column"),
         (gzip.compress(CLEAN.encode(), mtime=0), "is not text"),
         (CLEAN + "x," * 600_000, "longer than 1,000,000 characters"),
         (CLEAN + '"\n",' * 300_000, "longer than 1,000,000 characters"),
