@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from taskflow.api.tenants import Tenant
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.models import Status, TaskPage
 from taskflow.core.names import ShortName, TaskName
 from taskflow.core.submission import AnyCasePriority, Moment, Request
 from taskflow.store import listing
-from taskflow.store.calls import Op
 
 _MetaPair = Annotated[str, StringConstraints(pattern=r"^[^:]+:", max_length=321)]
 
@@ -33,7 +33,7 @@ class DeadLetterQuery(Request):
     cursor: str | None = None
     """The `next_cursor` of the page before."""
 
-    def find(self, status: Status | None) -> Op[TaskPage]:
+    async def find(self, tenant: Tenant, status: Status | None) -> TaskPage:
         wanted = listing.Filter(
             status=status,
             type=self.type,
@@ -45,7 +45,7 @@ class DeadLetterQuery(Request):
             text=self.q or None,
             group=self.group or None,
         )
-        return listing.find(wanted, self.limit, self.cursor)
+        return await tenant.history.find(tenant.store, wanted, self.limit, self.cursor)
 
 
 class TaskQuery(DeadLetterQuery):

@@ -4,9 +4,11 @@ from taskflow.api.catalog import CachedCatalog
 from taskflow.api.feed import EventFeed
 from taskflow.api.intake import Intake
 from taskflow.core import tracing
+from taskflow.core.history import HistorySettings
 from taskflow.core.models import Record, Status
 from taskflow.core.settings import Settings
 from taskflow.core.submission import NewTask, Submission, prepare
+from taskflow.history.reads import Reader
 from taskflow.store import AsyncStore
 from taskflow.store.submissions import Idempotency
 
@@ -18,10 +20,11 @@ class Submitted(Record):
 
 
 class Tenant:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: Settings, history: Reader) -> None:
         self.name = name
         self.settings = settings
         self.store = AsyncStore.from_settings(settings, tenant=name)
+        self.history = history
         self.catalog = CachedCatalog(self.store)
         self.events = EventFeed(self.store)
         self._intake = Intake(self.store)
@@ -51,12 +54,13 @@ class Tenants:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._history = Reader(HistorySettings.load())
         # Opened now, so that a wrong setting stops the start and not the first request.
-        self._open = {settings.tenant: Tenant(settings.tenant, settings)}
+        self._open = {settings.tenant: Tenant(settings.tenant, settings, self._history)}
 
     def __getitem__(self, name: str) -> Tenant:
         if name not in self._open:
-            self._open[name] = Tenant(name, self.settings)
+            self._open[name] = Tenant(name, self.settings, self._history)
         return self._open[name]
 
     async def dismiss_listeners(self) -> None:
@@ -67,3 +71,4 @@ class Tenants:
     async def close(self) -> None:
         while self._open:
             await self._open.popitem()[1].close()
+        await self._history.close()

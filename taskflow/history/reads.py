@@ -10,7 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from taskflow.core.errors import NotFound, VersionMismatch, WrongState
 from taskflow.core.history import HistorySettings
-from taskflow.core.models import LogLine, Task, TaskPage, TaskResult, TaskSummary
+from taskflow.core.models import LogLine, Task, TaskPage, TaskSummary
 from taskflow.core.times import to_micros
 from taskflow.history import schema
 from taskflow.history import tasks as table
@@ -42,12 +42,6 @@ class Reader:
             return await store.run(tasks.get(task_id))
         except NotFound as missing:
             return (await self.recall(store, task_id, missing)).task
-
-    async def result(self, store: AsyncStore, task_id: str) -> TaskResult:
-        try:
-            return await store.run(tasks.result(task_id))
-        except NotFound as missing:
-            return (await self.recall(store, task_id, missing)).result
 
     async def logs(self, store: AsyncStore, task_id: str) -> list[LogLine]:
         try:

@@ -44,7 +44,7 @@ async def list_dead_letters(
     query: Annotated[DeadLetterQuery, Query()], tenant: CurrentTenant
 ) -> TaskPage:
     """The latest failure comes first."""
-    return await tenant.store.run(query.find("failed"))
+    return await query.find(tenant, "failed")
 
 
 @router.delete("/dlq")

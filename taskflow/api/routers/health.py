@@ -11,8 +11,9 @@ from taskflow.api.errors import RETRY_LATER
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Tenants
 from taskflow.core.errors import TaskflowError
+from taskflow.core.history import ArchiveStatus
 from taskflow.core.models import Record
-from taskflow.store import metrics, upkeep
+from taskflow.store import archive, metrics, upkeep
 
 router = new_router("health")
 
@@ -25,6 +26,10 @@ class Health(Record):
     store_latency_ms: float
     workers: int
     """Live pool processes. With none, tasks are taken and wait."""
+    history: ArchiveStatus | None
+    """Null while history is off."""
+    warnings: list[str]
+    """What needs attention, though tasks still run."""
 
 
 class Unhealthy(Record):
@@ -50,6 +55,7 @@ async def get_health(request: Request) -> Health | JSONResponse:
         now = await store.run(upkeep.ping())
         latency = time.monotonic() - asked_at
         overview = await store.run(metrics.overview())
+        history = await store.run(archive.status())
     except TaskflowError as error:
         return JSONResponse(Unhealthy(detail=str(error)).model_dump(), 503, RETRY_LATER)
     return Health(
@@ -57,6 +63,8 @@ async def get_health(request: Request) -> Health | JSONResponse:
         time=now,
         store_latency_ms=round(latency * 1000, 2),
         workers=overview.workers,
+        history=history,
+        warnings=[history.warning] if history and history.warning else [],
     )
 
 

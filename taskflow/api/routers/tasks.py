@@ -15,6 +15,7 @@ from taskflow.core.errors import NotFound, WrongState
 from taskflow.core.models import FINISHED, LogLine, Page, Record, Task, TaskPage, TaskResult
 from taskflow.core.names import TaskId
 from taskflow.core.submission import AnyCasePriority, Moment, Request
+from taskflow.history.connect import HistoryUnavailable
 from taskflow.store import dlq, tasks
 
 router = new_router("tasks")
@@ -56,7 +57,7 @@ class BulkOutcome(Record):
 @router.get("/tasks")
 async def list_tasks(query: Annotated[TaskQuery, Query()], tenant: CurrentTenant) -> TaskPage:
     """Newest first. A filtered page may be short: only a null `next_cursor` ends the list."""
-    return await tenant.store.run(query.find(query.status))
+    return await query.find(tenant, query.status)
 
 
 @router.post("/tasks/bulk")
@@ -64,13 +65,14 @@ async def act_on_tasks(bulk: BulkAction, tenant: CurrentTenant) -> BulkOutcome:
     """Cancel, retry or delete each task by itself: one that is refused does not stop the rest."""
     outcome = BulkOutcome(succeeded=[], refused=[])
     for task_id in dict.fromkeys(bulk.task_ids):
-        if bulk.action == "retry":
-            action = dlq.retry(task_id)
-        else:
-            action = (tasks.cancel if bulk.action == "cancel" else tasks.delete)(task_id)
         try:
-            await tenant.store.run(action)
-        except (NotFound, WrongState) as error:
+            if bulk.action == "delete":
+                await tenant.history.delete(tenant.store, task_id)
+            elif bulk.action == "cancel":
+                await tenant.store.run(tasks.cancel(task_id))
+            else:
+                await tenant.store.run(dlq.retry(task_id))
+        except (NotFound, WrongState, HistoryUnavailable) as error:
             outcome.refused.append(BulkRefusal(task_id=task_id, detail=str(error)))
         else:
             outcome.succeeded.append(task_id)
@@ -79,7 +81,7 @@ async def act_on_tasks(bulk: BulkAction, tenant: CurrentTenant) -> BulkOutcome:
 
 @router.get("/tasks/{task_id}", responses=refusals(404))
 async def get_task(task_id: TaskIdPath, response: Response, tenant: CurrentTenant) -> Task:
-    task = await tenant.store.run(tasks.get(task_id))
+    task = await tenant.history.get(tenant.store, task_id)
     response.headers["ETag"] = f'"{task.version}"'
     # Progress, and why a task waits, change without a new version.
     response.headers["Cache-Control"] = "no-store"
@@ -99,7 +101,10 @@ async def get_result(
     ] = 0,
 ) -> TaskResult:
     """200 once the task has completed, failed or been cancelled; until then 202."""
-    result = await tenant.events.result(task_id, wait)
+    try:
+        result = await tenant.events.result(task_id, wait)
+    except NotFound as missing:
+        result = (await tenant.history.recall(tenant.store, task_id, missing)).result
     if result.status not in FINISHED:
         response.status_code = 202
     return result
@@ -108,7 +113,8 @@ async def get_result(
 @router.get("/tasks/{task_id}/logs", responses=refusals(404))
 async def get_logs(task_id: TaskIdPath, tenant: CurrentTenant) -> Page[LogLine]:
     """What the handler logged, oldest first, in one page."""
-    return Page[LogLine](items=await tenant.store.run(tasks.logs(task_id)), next_cursor=None)
+    lines = await tenant.history.logs(tenant.store, task_id)
+    return Page[LogLine](items=lines, next_cursor=None)
 
 
 @router.patch("/tasks/{task_id}", responses=refusals(404, 409, 412))
@@ -136,5 +142,5 @@ async def cancel_task(
 @router.delete("/tasks/{task_id}", responses=refusals(404, 409, 412))
 async def delete_task(task_id: TaskIdPath, version: IfMatch, tenant: CurrentTenant) -> DeletedTask:
     """Refused while the task runs, or while another task needs its result."""
-    await tenant.store.run(tasks.delete(task_id, version))
+    await tenant.history.delete(tenant.store, task_id, version)
     return DeletedTask(task_id=task_id)
