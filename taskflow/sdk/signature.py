@@ -7,7 +7,14 @@ from functools import lru_cache
 from types import SimpleNamespace
 from typing import Annotated, Any, NotRequired, get_type_hints
 
-from pydantic import Field, PydanticUserError, TypeAdapter, ValidationError
+import jsonschema_rs
+from pydantic import (
+    Field,
+    PydanticUndefinedAnnotation,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
@@ -37,11 +44,13 @@ class Signature:
                 self._positions.append(name)
         try:
             adapter = TypeAdapter[Any](TypedDict("Payload", fields, **others))  # type: ignore[operator]
+            adapter.rebuild(raise_errors=True)
             self.schema = adapter.json_schema(schema_generator=_UntitledSchema)
-        except PydanticUserError as error:
+        except (PydanticUserError, PydanticUndefinedAnnotation) as error:
             cause = error.message.partition(". ")[0]
             raise InvalidInput(f"an argument's type cannot travel as JSON: {cause}") from None
         del self.schema["title"]
+        _check_patterns(self.schema)
         self._validate = adapter.validator.validate_json
 
     def name_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -90,8 +99,17 @@ def _resolve(function: Callable[..., Any], annotation: Any, name: str) -> Any:
     namespace = getattr(inspect.unwrap(function), "__globals__", {})
     try:
         return get_type_hints(holder, namespace, include_extras=True)[name]
-    except NameError as error:
+    except (NameError, AttributeError, SyntaxError, TypeError) as error:
         raise InvalidInput(f"its annotation must exist at run time: {error}", name) from None
+
+
+def _check_patterns(schema: dict[str, Any]) -> None:
+    """Python knows regular expressions that the catalogue's validator does not."""
+    if "'pattern" in str(schema):
+        try:
+            jsonschema_rs.validator_for(schema)
+        except jsonschema_rs.ValidationError as error:
+            raise InvalidInput(f"JSON Schema cannot express it: {error.message}") from None
 
 
 def _field(annotation: Any, default: Any) -> Any:

@@ -1,4 +1,5 @@
 import pickle
+import re
 import socket
 import subprocess
 import sys
@@ -23,6 +24,11 @@ def ship(parcel: "Parcel") -> "NotImported":  # noqa: F821
 @dataclass
 class Parcel:
     grams: int
+
+
+@dataclass
+class Crate:
+    label: "Label"  # noqa: F821
 
 
 def test_the_signature_and_docstring_become_the_catalogue_entry():
@@ -113,6 +119,9 @@ def test_a_bad_option_fails_at_the_decorator(options, cause):
 def takes_many(*paths): ...
 def takes_a_socket(link: socket.socket): ...
 def takes_the_unknown(user: "User"): ...  # noqa: F821
+def takes_prose(path: "the path"): ...  # noqa: F722
+def takes_a_pattern(code: Annotated[str, Field(pattern=re.compile(r"a(?#b)\Z"))]): ...
+def takes_the_unfinished(crate: Crate): ...
 def takes_one(shop: str): ...
 def yields():
     yield
@@ -124,6 +133,9 @@ def yields():
         (takes_many, {}, "paths: arguments travel by name"),
         (takes_a_socket, {}, "cannot travel as JSON.*socket"),
         (takes_the_unknown, {}, "user: its annotation must exist at run time"),
+        (takes_prose, {}, "path: its annotation must exist at run time"),
+        (takes_a_pattern, {}, "JSON Schema cannot express it"),
+        (takes_the_unfinished, {}, "name 'Label' is not defined"),
         (takes_one, {"key": "{store}"}, "key: the function has no argument 'store'"),
         (takes_one, {"every": 60}, "shop: needs a default"),
         (yields, {}, "cannot be a generator"),
