@@ -3,7 +3,7 @@
 import difflib
 from datetime import UTC, datetime
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -117,7 +117,7 @@ def scheduled_task(name: str, schedule: Schedule, catalog: Catalog) -> NewTask:
     except InvalidInput:
         # The handler has changed since the schedule was set. A dead letter will say so, where a
         # tick that was dropped would go unnoticed.
-        unchecked = {"payload_schema": {}, "key": None}
+        unchecked: dict[str, Any] = {"payload_schema": {}, "key": None}
         lenient = Catalog(entry.model_copy(update=unchecked) for entry in catalog.entries())
         return prepare(submission, lenient, allow_unknown=True)
 

@@ -26,7 +26,7 @@ class Idempotency:
 
 @dataclass(slots=True)
 class Accepted:
-    # In the order submitted; a workflow's, by label. A repeat has the id of the task that it repeats.
+    # In the order submitted; a workflow's, by label. A repeat has the id of the earlier task.
     task_ids: list[str]
     # The status of each repeated task, by id. The others are new, and pending.
     repeats: dict[str, Status]

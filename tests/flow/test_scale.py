@@ -1,7 +1,8 @@
 """Large graphs and long lanes.
 
 The small sizes count the commands in each script, which no load on the machine can change. The
-full sizes also print the processor time that Redis spent on each script: run them with `-m opt_in -s`.
+full sizes also print the processor time that Redis spent on each script: run them with
+`-m opt_in -s`.
 """
 
 import statistics
@@ -29,6 +30,8 @@ class MeteredStore:
     def __init__(self, store, raw):
         self.store, self.raw = store, raw
         self.commands, self.milliseconds = defaultdict(list), defaultdict(list)
+        # Elapsed time, which includes any for which the machine ran something else.
+        self.slow_log = defaultdict(list)
 
     def run(self, op):
         return self.store.run(self._metered(op))
@@ -37,6 +40,7 @@ class MeteredStore:
         try:
             call = next(op)
             while True:
+                self.raw.slowlog_reset()
                 self.raw.config_resetstat()
                 before = _processor_seconds(self.raw.info("cpu"))
                 reply = yield call
@@ -51,6 +55,7 @@ class MeteredStore:
         self.commands[name].append(
             sum(each["calls"] for each in self.raw.info("commandstats").values())
         )
+        self.slow_log[name] += [entry["duration"] / 1000 for entry in self.raw.slowlog_get()]
 
 
 def _processor_seconds(info):
@@ -64,7 +69,8 @@ def metered(store, raw):
     for name, times in metered.milliseconds.items():
         print(
             f"\n{name}: {len(times)} calls, median {statistics.median(times):.1f} ms, "
-            f"longest {max(times):.1f} ms, most commands {max(metered.commands[name])}",
+            f"longest {max(times):.1f} ms, most commands {max(metered.commands[name])}, "
+            f"longest in the slow log {max(metered.slow_log[name], default=0):.1f} ms",
             end="",
         )
     assert {name: max(n) for name, n in metered.commands.items() if max(n) > MOST_COMMANDS} == {}

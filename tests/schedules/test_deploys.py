@@ -4,9 +4,9 @@ import pytest
 
 from taskflow.core.errors import ConfigError, WrongState
 from taskflow.core.schedules import Schedule
-from taskflow.store import schedules
+from taskflow.store import schedules, upkeep
 from taskflow.store.refusals import LeaseLost
-from tests.support.simulation import SimulatedWorker
+from tests.support.simulation import SimulatedWorker, exhaust
 
 HOUR = 3600
 
@@ -41,6 +41,15 @@ def test_a_schedule_stops_once_the_last_worker_that_declares_it_has_gone(timetab
         worker.depart()
     assert timetable.run(after=HOUR) == 0
     assert timetable.names() == []
+
+
+def test_a_killed_worker_stops_declaring_once_it_is_evicted(timetable, start, store):
+    killed = SimulatedWorker(store, lease=600)
+    store.run(schedules.declare("shop", killed.id, {"report": every(HOUR)}))
+    start()
+    timetable.clock.advance(601)
+    exhaust(store, upkeep.recover)
+    assert (timetable.run(after=HOUR), timetable.names()) == (0, [])
 
 
 def test_a_removed_schedule_stays_removed_when_every_worker_stops(timetable, start, raw):
