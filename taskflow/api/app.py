@@ -9,8 +9,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from taskflow.api import errors, pages, routing
+from taskflow.ai.assistant import Assistant
+from taskflow.ai.settings import AISettings
+from taskflow.api import errors, pages
 from taskflow.api.routers import (
+    ai,
     alerts,
     catalog,
     dlq,
@@ -38,6 +41,7 @@ log = logging.getLogger(__name__)
 ROUTERS = (
     submissions.router,
     dlq.router,
+    ai.router,
     tasks.router,
     workflows.router,
     catalog.router,
@@ -70,12 +74,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.tenants = Tenants(settings or Settings.load())
+    app.state.assistant = Assistant(AISettings.load())
     errors.install(app)
     for router in ROUTERS:
         app.include_router(router, responses=errors.refusals(413, 422, 503))
     for router in PUBLIC_ROUTERS:
         app.include_router(router)
-    routing.build_validators(app)
     return app
 
 
@@ -90,6 +94,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         checkup.cancel()
         await asyncio.wait([checkup])
         await tenants.close()
+        await app.state.assistant.close()
 
 
 async def _log_warnings(tenant: Tenant) -> None:

@@ -41,6 +41,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Set up": {
         "doctor": ("doctor:doctor", "Check the settings, store, indexes, API and workers."),
+        "evaluate": ("evaluate:evaluate", "Score the AI rules and model on labelled cases."),
         "completion": ("completion:completion", "Print the script for shell completion."),
     },
 }

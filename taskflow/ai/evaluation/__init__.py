@@ -1,0 +1,1 @@
+"""Scoring the AI layer on labelled cases."""

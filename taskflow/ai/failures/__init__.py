@@ -1,0 +1,1 @@
+"""Why a task failed, and whether a retry can help."""

@@ -1,0 +1,127 @@
+"""Standard codes in error messages: errno, SQLSTATE, MySQL, SMTP and HTTP."""
+
+import re
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from taskflow.ai.failures import causes
+from taskflow.ai.failures.causes import Cause
+
+
+def _by_code(codes: dict[Cause, str]) -> dict[str, Cause]:
+    return {code: cause for cause, listed in codes.items() for code in listed.split()}
+
+
+# By name, and by Linux's number, since the worker's system may not be this one.
+_ERRNO = _by_code(
+    {
+        causes.SLOW_CALL: "ETIMEDOUT 110",
+        causes.NETWORK: "EPIPE 32 ENETDOWN 100 ENETUNREACH 101 ENETRESET 102 ECONNABORTED 103 "
+        "ECONNRESET 104 ENOTCONN 107 ECONNREFUSED 111 EHOSTDOWN 112 EHOSTUNREACH 113 "
+        "ENOTFOUND -2 EAI_AGAIN -3 -5",
+        causes.PERMISSION: "EPERM 1 EACCES 13",
+        causes.MISSING: "ENOENT 2",
+        causes.CONFLICT: "EEXIST 17",
+        causes.BAD_INPUT: "E2BIG 7 ENOTDIR 20 EISDIR 21 EINVAL 22 ENAMETOOLONG 36 EMSGSIZE 90",
+        causes.HANDLES: "EAGAIN 11 EBUSY 16 ENFILE 23 EMFILE 24 EADDRINUSE 98 EADDRNOTAVAIL 99 "
+        "ENOBUFS 105",
+        causes.MEMORY: "ENOMEM 12",
+        causes.DISK: "EFBIG 27 ENOSPC 28 EROFS 30 EDQUOT 122",
+        causes.OUTAGE: "EIO 5 ESTALE 116",
+        causes.BUG: "EBADF 9",
+    }
+)
+# A whole code, or else its class: the first two characters.
+_SQLSTATE = _by_code(
+    {
+        causes.NETWORK: "08",
+        causes.BAD_INPUT: "22 23 54",
+        causes.CONFLICT: "23505",
+        causes.CREDENTIALS: "28",
+        causes.PERMISSION: "42501",
+        causes.CONTENTION: "40 55P03 55006",
+        causes.DEPLOYMENT: "3D 3F 42P01 42703 42883 42S02 42S22 IM",
+        causes.BUG: "0A 21 25 42",
+        causes.HANDLES: "53",
+        causes.DISK: "53100",
+        causes.MEMORY: "53200",
+        causes.SLOW_CALL: "57014 HYT00 HYT01",
+        causes.OUTAGE: "25006 57 58 XX",
+    }
+)
+_MYSQL = _by_code(
+    {
+        causes.NETWORK: "2002 2003 2005 2006 2013 2055",
+        causes.CREDENTIALS: "1045 1698",
+        causes.PERMISSION: "1044 1142 1143 1227",
+        causes.BAD_INPUT: "1048 1153 1264 1265 1292 1366 1406 1451 1452",
+        causes.CONFLICT: "1062",
+        causes.CONTENTION: "1213",
+        causes.SLOW_CALL: "1205 3024",
+        causes.DEPLOYMENT: "1049 1054 1146",
+        causes.BUG: "1064",
+        causes.HANDLES: "1040 1203",
+        causes.DISK: "1021 1114",
+        causes.OUTAGE: "1053 1290",
+    }
+)
+# A whole code, or else its first digit.
+_SMTP = _by_code({causes.OUTAGE: "4", causes.CREDENTIALS: "530 534 535 538", causes.BAD_INPUT: "5"})
+_HTTP = _by_code(
+    {
+        causes.BAD_INPUT: "4",
+        causes.CREDENTIALS: "401 407",
+        causes.QUOTA: "402",
+        causes.PERMISSION: "403",
+        causes.MISSING: "404 410",
+        causes.BUG: "405 501",
+        causes.SLOW_CALL: "408 504 522 524",
+        causes.CONFLICT: "409 412",
+        causes.CONTENTION: "423",
+        causes.RATE_LIMIT: "420 429",
+        causes.OUTAGE: "5 424 425",
+    }
+)
+
+_ERRNO_IN_TEXT = re.compile(r"(?:\[Errno|os error|\bError) (-?\d{1,3})(?=[\])]| connecting| while)")
+_ERRNO_NAME = re.compile(r"\b(E[A-Z0-9_]{3,14})\b")
+_SQLSTATE_IN_TEXT = re.compile(
+    r"""(?:(?i:sqlstate|pgcode)\W{1,4}|'C': '|\('(?=\w{5}', ['"]\[))([0-9A-Z]{5})\b"""
+)
+_MYSQL_IN_TEXT = re.compile(r"(?:\(|^)([123]\d{3})(?:, ['\"]| \(\w{5}\))")
+_SMTP_IN_TEXT = re.compile(r"\(([45]\d\d), b?['\"]|\b([45]\d\d)[ -][45]\.\d\.\d")
+_PHRASES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
+_HTTP_IN_TEXT = re.compile(
+    r"(?:\bhttp(?:/[\d.]+|\s?error)?|status(?:[ _]?code)?|(?:error|response)[ _]code(?: was)?"
+    r"|(?:client|server|api)\s?error|returned(?: an?| error)?|answered|responded with|response"
+    r"|too many|occurred|failed with|received|got)[\s:='\"(\[]{1,4}([45]\d\d)\b(?![.,]\d)"
+    rf"|\b([45]\d\d)\W{{1,4}}(?:client error|server error|message=|reason:|{_PHRASES})",
+    re.I,
+)
+# Clients of one service often give the status first, and nothing to say that it is one.
+_HTTP_FIRST = re.compile(r"\W{0,2}([45]\d\d)\b(?![.,]\d)")
+
+
+def exact_codes(error_type: str, text: str) -> Iterator[tuple[Cause, str]]:
+    """Codes that say more than any words around them. The innermost errno comes first."""
+    for code in (*reversed(_ERRNO_IN_TEXT.findall(text)), *_ERRNO_NAME.findall(text)):
+        if code in _ERRNO:
+            yield _ERRNO[code], f"errno {code}"
+    if "mysql" in f"{error_type} {text}".lower() or "django.db" in error_type:
+        for code in _MYSQL_IN_TEXT.findall(text):
+            if code in _MYSQL:
+                yield _MYSQL[code], f"MySQL error {code}"
+    for code in _SQLSTATE_IN_TEXT.findall(text):
+        if cause := _SQLSTATE.get(code) or _SQLSTATE.get(code[:2]):
+            yield cause, f"SQLSTATE {code}"
+
+
+def status_code(error_type: str, text: str) -> tuple[Cause, str] | None:
+    if "smtp" in f"{error_type} {text}".lower() and (found := _SMTP_IN_TEXT.search(text)):
+        code = found[1] or found[2]
+        return _SMTP.get(code, _SMTP[code[0]]), f"SMTP reply {code}"
+    from_a_library = "." in error_type
+    if found := _HTTP_IN_TEXT.search(text) or (_HTTP_FIRST.match(text) if from_a_library else None):
+        code = found[found.lastindex or 0]
+        return _HTTP.get(code, _HTTP[code[0]]), f"HTTP status {code}"
+    return None

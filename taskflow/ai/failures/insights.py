@@ -1,0 +1,82 @@
+"""Putting a task's insights together, with at most one model call for each failure group."""
+
+import json
+from functools import partial
+
+from taskflow.ai.answers import FailureAnalysis, Insights, RetryRecommendation
+from taskflow.ai.failures import advice, opinion
+from taskflow.ai.failures.evidence import Evidence, gather
+from taskflow.ai.failures.opinion import Opinion
+from taskflow.ai.ledgers import StoreLedger
+from taskflow.ai.models import Models, NoAnswer
+from taskflow.core.errors import StoreFull
+from taskflow.core.models import ErrorInfo, Task
+from taskflow.core.names import new_id
+from taskflow.store import AsyncStore, ai_insights
+
+_KEPT_SECONDS = 86_400
+# A reply that was refused is paid for too, so the group is not asked about again at once.
+_REFUSAL_KEPT_SECONDS = 600
+
+
+async def explain(task: Task, store: AsyncStore, models: Models) -> Insights:
+    deadline = models.deadline()
+    evidence = await store.run(gather(task))
+    insights = by_rules(evidence)
+    if evidence.error and models.names:
+        try:
+            said = await _group_opinion(evidence.error, evidence, store, models, deadline)
+        except StoreFull:  # There is no room to remember the answer, so it is not bought.
+            said = None
+        if said:
+            _adopt(insights, said, evidence)
+    return insights
+
+
+def by_rules(evidence: Evidence) -> Insights:
+    analysis, retry = advice.analyse(evidence.error, evidence) if evidence.error else (None, None)
+    retry = advice.needless_retry(evidence) or retry
+    assert retry is not None
+    return Insights(
+        task_id=evidence.task.task_id,
+        group=evidence.task.group,
+        failure_analysis=analysis,
+        retry_recommendation=retry,
+        optimization=advice.optimize(evidence, len(json.dumps(evidence.task.payload))),
+        evidence=evidence.facts(),
+        source="rules",
+    )
+
+
+async def _group_opinion(
+    error: ErrorInfo, evidence: Evidence, store: AsyncStore, models: Models, deadline: float
+) -> Opinion | None:
+    group, task, patience = evidence.group, evidence.task, models.settings.ai_deadline_seconds
+    saved = await store.run(ai_insights.get_or_reserve(group, new_id("caller"), patience))
+    if saved is not None:
+        return Opinion.model_validate_json(saved) if saved else None
+    asked = opinion.question(task.name, error, task.payload, evidence.facts())
+    try:
+        said = await models.ask(asked, partial(opinion.check, asked), StoreLedger(store), deadline)
+    except NoAnswer as silence:
+        await store.run(
+            ai_insights.save(group, b"", _REFUSAL_KEPT_SECONDS)
+            if silence.spoke
+            else ai_insights.release(group)
+        )
+        return None
+    await store.run(ai_insights.save(group, said.model_dump_json().encode(), _KEPT_SECONDS))
+    return said
+
+
+def _adopt(insights: Insights, said: Opinion, evidence: Evidence) -> None:
+    """The model's words replace the rules'. Measured figures stay."""
+    retry = said.retry_recommendation
+    insights.source = "model"
+    insights.failure_analysis = FailureAnalysis(**dict(said.failure_analysis))
+    insights.retry_recommendation = advice.needless_retry(evidence) or RetryRecommendation(
+        should_retry=retry.should_retry,
+        suggested_delay=(retry.suggested_delay or 0) if retry.should_retry else 0,
+        reasoning=retry.reasoning,
+    )
+    insights.optimization.recommendations += said.optimization.recommendations

@@ -1,0 +1,134 @@
+"""Asking the configured models in turn, within a deadline and a budget."""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol, TypeVar
+
+from pydantic import ValidationError
+
+from taskflow.ai.settings import AISettings
+from taskflow.core import jsonio
+from taskflow.core.ai_usage import ModelCall, Usage
+from taskflow.core.errors import InvalidInput
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_MOST_ECHOED_CHARS = 4000
+
+
+class Ledger(Protocol):
+    async def today(self) -> Usage: ...
+
+    async def record(self, call: ModelCall) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    instructions: str
+    # Whatever users or their tasks wrote. It travels as JSON, apart from the instructions.
+    data: dict[str, Any]
+    reply_schema: dict[str, Any]
+    repairs: int = 0
+
+
+class NoAnswer(Exception):
+    """Rules must answer. `spoke` is set when a model did reply, but not acceptably."""
+
+    def __init__(self, spoke: bool = False) -> None:
+        self.spoke = spoke
+
+
+class Models:
+    def __init__(self, settings: AISettings) -> None:
+        self.settings = settings
+        self.names = settings.models
+        self.last_faults: dict[str, str] = {}
+        self._resting_until: dict[str, float] = {}
+        if self.names:
+            from taskflow.ai.endpoint import Endpoint
+
+            self._endpoint = Endpoint(settings)
+
+    async def ask(
+        self, question: Question, check: Callable[[Any], T], ledger: Ledger, deadline: float
+    ) -> T:
+        """The first reply that passes `check`, or `NoAnswer` by `deadline` on the monotonic clock.
+
+        `check` raises `InvalidInput` or `ValidationError`, whose message asks for the repair.
+        """
+        messages = [
+            {"role": "system", "content": question.instructions},
+            {"role": "user", "content": json.dumps(question.data, ensure_ascii=False)},
+        ]
+        untried, repairs, spoke = list(self.names), question.repairs, False
+        while untried := [name for name in untried if not self.resting_for(name)]:
+            if self.is_spent(await ledger.today()):
+                break
+            model, seconds = untried[0], deadline - time.monotonic()
+            # With so little time left, silence would not be the model's fault.
+            if seconds < self.settings.ai_deadline_seconds / 20:
+                break
+            # Each gets an equal share of the time, so that a slow model leaves some to the next.
+            completion = await self._endpoint.complete(
+                model, messages, question.reply_schema, seconds / len(untried)
+            )
+            await self._account(completion.call, ledger)
+            if fault := completion.call.fault:
+                self.last_faults[model] = fault
+                if not completion.only_this_request:
+                    self._resting_until[model] = time.monotonic() + self.settings.ai_rest_seconds
+                untried.remove(model)
+                continue
+            try:
+                return check(_json_in(completion.text))
+            except (InvalidInput, ValidationError) as error:
+                spoke, objection = True, _objection(error)
+            log.info("the reply of %s was refused: %r", model, objection)
+            if not repairs:
+                break
+            repairs -= 1
+            messages += [
+                {"role": "assistant", "content": completion.text[:_MOST_ECHOED_CHARS] or "{}"},
+                {"role": "user", "content": f"Refused: {objection}. Answer again, in JSON only."},
+            ]
+        raise NoAnswer(spoke)
+
+    def deadline(self) -> float:
+        return time.monotonic() + self.settings.ai_deadline_seconds
+
+    def resting_for(self, model: str) -> float | None:
+        return max(self._resting_until.get(model, 0) - time.monotonic(), 0) or None
+
+    def is_spent(self, today: Usage) -> bool:
+        dollars, tokens = self.settings.ai_daily_budget_usd, self.settings.ai_daily_tokens
+        return (dollars is not None and (today.cost_usd or 0) >= dollars) or (
+            tokens is not None and today.tokens >= tokens
+        )
+
+    async def close(self) -> None:
+        if self.names:
+            await self._endpoint.close()
+
+    async def _account(self, call: ModelCall, ledger: Ledger) -> None:
+        figures = " ".join(f"{name}={value!r}" for name, value in asdict(call).items())
+        log.log(logging.WARNING if call.fault else logging.INFO, "model call: %s", figures)
+        await ledger.record(call)
+
+
+def _json_in(text: str) -> Any:
+    """Models that ignore `response_format` wrap their JSON in thoughts, prose or a code fence."""
+    text = re.split(r"</think(?:ing)?>", text)[-1]
+    return jsonio.decode(text[text.find("{") : text.rfind("}") + 1])
+
+
+def _objection(error: InvalidInput | ValidationError) -> str:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        error = InvalidInput(fault["msg"], *fault["loc"])
+    return str(error)[:500]

@@ -1,0 +1,1 @@
+"""Turning a sentence into one task of the catalogue."""

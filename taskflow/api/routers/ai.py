@@ -1,0 +1,83 @@
+"""Plain-English tasks, insights into failures, forecasts, and what models have cost."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request, Response
+
+from taskflow.ai.answers import AIMetrics, Forecast, Insights, Interpretation, Prompt
+from taskflow.ai.assistant import Assistant
+from taskflow.ai.injection import InjectionRefused
+from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.errors import refusals
+from taskflow.api.parameters import GroupPath, TaskIdPath
+from taskflow.api.routing import new_router
+from taskflow.core.submission import Submission
+from taskflow.store import dlq, tasks
+
+router = new_router("ai")
+
+
+async def _assistant(request: Request) -> Assistant:
+    assistant: Assistant = request.app.state.assistant
+    return assistant
+
+
+CurrentAssistant = Annotated[Assistant, Depends(_assistant)]
+
+
+@router.post(
+    "/tasks/natural-language",
+    status_code=202,
+    responses={200: {"model": Interpretation, "description": "A dry run"}, **refusals(400)},
+)
+async def submit_prompt(
+    body: Prompt, response: Response, tenant: CurrentTenant, assistant: CurrentAssistant
+) -> Interpretation:
+    """Queue the task that a prompt describes. When in doubt it queues nothing, and says why."""
+    catalog = await tenant.catalog.get(max_age=0)
+    try:
+        task, source = await assistant.interpret(body.prompt, catalog, tenant.store)
+    except InjectionRefused as refusal:
+        raise HTTPException(400, str(refusal)) from None
+    if body.dry_run:
+        response.status_code = 200
+        return Interpretation(task_id=None, parsed_task=task, source=source)
+    submitted = await tenant.submit(
+        Submission(
+            type=task.task_type,
+            payload=task.payload,
+            priority=task.priority,
+            delay=task.delay,
+            max_retries=task.max_retries,
+        )
+    )
+    response.headers["Location"] = f"/tasks/{submitted.task_id}"
+    return Interpretation(task_id=submitted.task_id, parsed_task=task, source=source)
+
+
+@router.get("/tasks/{task_id}/insights", responses=refusals(404))
+async def get_task_insights(
+    task_id: TaskIdPath, tenant: CurrentTenant, assistant: CurrentAssistant
+) -> Insights:
+    """Why a task failed, and whether a retry can help. It is advice, and changes nothing."""
+    task = await tenant.store.run(tasks.get(task_id))
+    return await assistant.explain(task, tenant.store)
+
+
+@router.get("/dlq/groups/{group}/insights", responses=refusals(404))
+async def get_group_insights(
+    group: GroupPath, tenant: CurrentTenant, assistant: CurrentAssistant
+) -> Insights:
+    found = await tenant.store.run(dlq.group(group))
+    return await get_task_insights(found.latest_task_id, tenant, assistant)
+
+
+@router.get("/insights")
+async def get_forecast(tenant: CurrentTenant, assistant: CurrentAssistant) -> Forecast:
+    """Task types that are getting worse, or could do less work. Measured, with no model."""
+    return await assistant.forecast(tenant.store)
+
+
+@router.get("/metrics/ai")
+async def get_ai_metrics(tenant: CurrentTenant, assistant: CurrentAssistant) -> AIMetrics:
+    return await assistant.metrics(tenant.store)
