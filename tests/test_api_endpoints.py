@@ -37,6 +37,13 @@ def test_a_task_goes_from_submission_to_result(api, worker):
     assert [each["outcome"] for each in api.get(location).json()["attempts"]] == ["completed"]
 
 
+def test_a_real_worker_runs_what_was_submitted(api, stack):
+    stack.worker()
+    accepted = api.post("/tasks", json={"type": "cpu.fibonacci", "payload": {"n": 30}})
+    result = api.get(f"{accepted.headers['Location']}/result?wait=60").json()["result"]
+    assert result == {"operation": "fibonacci", "n": 30, "result": 832040}
+
+
 def test_a_failed_task_is_a_dead_letter_until_it_is_retried(api, worker):
     task_id = submit(api, max_retries=0)
     worker.fail(worker.claim_one())

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Header, Path, Query, Request
 from pydantic import AfterValidator
 
+from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.errors import InvalidInput, NotFound, VersionMismatch
 from taskflow.core.names import TASK_ID_PATTERN
@@ -70,6 +71,6 @@ async def idempotency(request: Request, *meaning: str) -> Idempotency | None:
         return None
     if not 1 <= len(key) <= MAX_KEY_CHARS:
         raise InvalidInput(f"must be 1 to {MAX_KEY_CHARS} characters", "Idempotency-Key")
-    body = await request.json() if await request.body() else None
+    body = jsonio.decode(await request.body() or b"null")
     route = request.scope["route"].path
     return Idempotency(key, json.dumps([route, *meaning, body], sort_keys=True).encode())

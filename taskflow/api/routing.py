@@ -1,13 +1,11 @@
 """Routers whose request bodies are bounded, strict JSON."""
 
 import re
-import warnings
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
-from fastapi.routing import APIRoute, iter_route_contexts
-from pydantic.warnings import UnsupportedFieldAttributeWarning
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from taskflow.api.errors import fault
@@ -15,21 +13,13 @@ from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_REQUEST_BYTES
 from taskflow.core.errors import InvalidInput
 
+# Room for the largest workflow.
+_MOST_VALUES = 250_000
 _JSON_TYPE = re.compile(r"application/([\w.-]+\+)?json\s*(;|$)", re.I)
 
 
 def new_router(tag: str) -> APIRouter:
     return APIRouter(tags=[tag], route_class=JsonRoute)
-
-
-def build_validators(app: FastAPI) -> None:
-    """Core's models put off building until first used, by when FastAPI no longer hides a warning
-    that it causes itself."""
-    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
-        for route in iter_route_contexts(app.routes):
-            if isinstance(route.original_route, APIRoute):
-                for field in (*route.dependant.body_params, *route.dependant.query_params):
-                    field.validate(None)
 
 
 class JsonRequest(Request):
@@ -59,9 +49,12 @@ class JsonRequest(Request):
     async def json(self) -> Any:
         if not hasattr(self, "_json"):
             try:
-                self._json = jsonio.decode(await self.body())
+                document = jsonio.decode(body := await self.body())
             except InvalidInput as error:
                 raise HTTPException(422, [fault(error.reason, "body")]) from None
+            if len(body) > _MOST_VALUES:
+                _check_values(document)
+            self._json = document
         return self._json
 
 
@@ -79,3 +72,21 @@ def _check_size(size: int) -> None:
     if size > MAX_REQUEST_BYTES:
         reason = f"a request is at most {MAX_REQUEST_BYTES:,} bytes"
         raise HTTPException(413, [fault(reason, "body")])
+
+
+def _check_values(document: Any) -> None:
+    """Validation reports every wrong value, which for millions would hold the process for long."""
+    by_label = isinstance(document, dict) and document.get("tasks")
+    count, unseen = 0, [document]
+    while unseen:
+        value = unseen.pop()
+        if isinstance(value, dict | list):
+            count += len(value)
+            if count > _MOST_VALUES:
+                reason = f"a request has at most {_MOST_VALUES:,} values outside its payloads"
+                raise HTTPException(413, [fault(reason, "body")])
+            if isinstance(value, dict):
+                value = [
+                    item for key, item in value.items() if key != "payload" or value is by_label
+                ]
+            unseen += value

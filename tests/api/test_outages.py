@@ -19,7 +19,13 @@ def server(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def api(server):
+def store_timeout():
+    return 30
+
+
+@pytest.fixture
+def api(server, store_timeout, monkeypatch):
+    monkeypatch.setenv("TASKFLOW_STORE_TIMEOUT", str(store_timeout))
     with serving(Settings.load()) as client:
         yield client
 
@@ -48,6 +54,7 @@ def test_everything_is_503_without_the_store_and_recovers_unaided(api, server):
         assert socket.receive_json()["task_id"] == task_id
 
 
+@pytest.mark.parametrize("store_timeout", [4])
 def test_submissions_behind_a_silent_store_share_one_verdict(api, server):
     submit(api)
     connections = server.client.info("stats")["total_connections_received"]

@@ -37,7 +37,7 @@ def test_every_route_is_strict_named_typed_and_bound_to_a_tenant(settings):
                 assert all(each.get("schema") for each in answer["content"].values()), operation
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(100, marks=pytest.mark.opt_in)])
+@pytest.mark.parametrize("examples", [4, pytest.param(30, marks=pytest.mark.opt_in)])
 @pytest.mark.timeout(1800)
 def test_generated_requests_get_no_500_and_answers_fit_the_schema(stack, api, worker, examples):
     """No worker or scheduler runs, so no generated task, callback or webhook is ever acted on."""

@@ -89,6 +89,14 @@ def test_oversize_is_413_whether_or_not_the_length_is_declared(api):
     assert stored(api) == 0
 
 
+def test_a_flood_of_values_is_refused_unexamined_unless_it_is_a_payload(api):
+    flood = [0] * 300_000
+    response = api.post(ANY_TYPE, json={"type": "job", "depends_on": flood})
+    assert "250,000 values outside its payloads" in refusal(response, 413)
+    assert api.post(ANY_TYPE, json={"type": "job", "payload": {"x": flood}}).status_code == 202
+    assert api.post("/api/tasks/enqueue?type=job", json={"x": flood}).status_code == 202
+
+
 def test_a_submission_is_checked_against_the_catalogue(api):
     assert "cpu.fibonacci" in refusal(api.post("/tasks", json={"type": "cpu.fibonaci"}))
     for n in ("many", 10**3999):

@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from taskflow.core.models import LogLine, Progress
+from taskflow.store import claims
 from tests.api.fixtures import refusal, submit
 from tests.support.simulation import submit_many
 
@@ -111,6 +113,14 @@ def test_a_running_task_must_be_cancelled_before_it_is_deleted(api, worker):
     assert api.get(f"{path}/result").status_code == 200
     assert api.delete(path).json()["status"] == "deleted"
     assert api.get(path).status_code == 404
+
+
+def test_a_running_task_shows_its_progress_and_logs(api, store, worker, clock):
+    path = f"/tasks/{submit(api)}"
+    line = LogLine(at=clock.now(), attempt=1, level="INFO", logger="job", message="<b>half</b>")
+    store.run(claims.annotate(worker.claim_one(), Progress(fraction=0.5), [line]))
+    assert api.get(path).json()["progress"]["fraction"] == 0.5
+    assert api.get(f"{path}/logs").json()["items"] == [line.model_dump(mode="json")]
 
 
 def test_a_bulk_action_says_which_tasks_it_could_not_change(api, worker):

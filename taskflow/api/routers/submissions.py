@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Body, Query, Request, Response
+from fastapi import Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -10,8 +10,8 @@ from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Submitted
+from taskflow.core import jsonio, tracing
 from taskflow.core import submission as core
-from taskflow.core import tracing
 from taskflow.core.bounds import MAX_BATCH_TASKS
 from taskflow.core.catalog import Catalog
 from taskflow.core.errors import InvalidInput
@@ -25,6 +25,7 @@ router = new_router("tasks")
 T = TypeVar("T")
 
 _SUBMISSION = TypeAdapter(Submission)
+_PAYLOAD = TypeAdapter(dict[str, Any])
 _ALLOW_UNKNOWN: TypeAdapter[bool] = TypeAdapter(AllowUnknown)
 _EXAMPLE = {"type": "cpu.fibonacci", "payload": {"n": 30}}
 
@@ -39,8 +40,8 @@ class SubmittedBatch(Record):
 
 
 # FastAPI takes longer to resolve declared parameters than Taskflow takes to store the task. So the
-# busiest route reads its own, and describes them here.
-_DESCRIPTION = {
+# two busiest routes read their own, and describe them here.
+_INPUTS = {
     "parameters": [
         {"name": "allow_unknown", "in": "query", "schema": _ALLOW_UNKNOWN.json_schema()},
         *IDEMPOTENT["parameters"],
@@ -55,9 +56,13 @@ _DESCRIPTION = {
         },
     },
 }
+_PLAIN_INPUTS = {
+    **IDEMPOTENT,
+    "requestBody": {"content": {"application/json": {"schema": _PAYLOAD.json_schema()}}},
+}
 
 
-@router.post("/tasks", status_code=202, response_model=Submitted, openapi_extra=_DESCRIPTION)
+@router.post("/tasks", status_code=202, response_model=Submitted, openapi_extra=_INPUTS)
 async def submit_task(request: Request, tenant: CurrentTenant) -> Response:
     """Queue one task. It is in the store by the time the answer is sent."""
     submission = _checked(_SUBMISSION, await request.json(), "body")
@@ -89,16 +94,14 @@ async def submit_batch(
 
 
 @router.post(
-    "/api/tasks/enqueue", status_code=202, response_model=Submitted, openapi_extra=IDEMPOTENT
+    "/api/tasks/enqueue", status_code=202, response_model=Submitted, openapi_extra=_PLAIN_INPUTS
 )
 async def enqueue_task(
-    task_type: Annotated[TaskName, Query(alias="type")],
-    request: Request,
-    tenant: CurrentTenant,
-    payload: Annotated[dict[str, Any] | None, Body()] = None,
+    task_type: Annotated[TaskName, Query(alias="type")], request: Request, tenant: CurrentTenant
 ) -> Response:
     """For plain producers: the body is the payload, and any type is taken."""
-    submission = Submission(type=task_type, payload=payload or {})
+    payload = _checked(_PAYLOAD, jsonio.decode(await request.body() or b"{}"), "body")
+    submission = Submission(type=task_type, payload=payload)
     submitted = await tenant.submit(submission, True, await idempotency(request, task_type))
     return _accepted(submitted, request)
 
