@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from types import SimpleNamespace
-from typing import Annotated, Any, NotRequired, get_type_hints
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Annotated, Any, NotRequired, Union, get_args, get_origin, get_type_hints
 
 import jsonschema_rs
 from pydantic import (
@@ -117,13 +117,21 @@ def _field(annotation: Any, default: Any) -> Any:
         return annotation
     if isinstance(default, FieldInfo):
         return Annotated[annotation, default]
-    if default is None:
+    if default is None and not _allows_none(annotation):
         annotation = annotation | None
     # The function applies its own default. The schema only shows it, if JSON can.
     with suppress(InvalidInput):
         shown = jsonio.decode(jsonio.encode(default, "default"))
         annotation = Annotated[annotation, Field(json_schema_extra={"default": shown})]
     return NotRequired[annotation]
+
+
+def _allows_none(annotation: Any) -> bool:
+    """A second union with None would bury the field's description inside the schema's `anyOf`."""
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
+    is_union = get_origin(annotation) in (Union, UnionType)
+    return annotation is Any or (is_union and NoneType in get_args(annotation))
 
 
 class _UntitledSchema(GenerateJsonSchema):
