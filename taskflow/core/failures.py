@@ -55,14 +55,14 @@ def describe(error: BaseException) -> Failure:
     origin = report.stack[-1] if report.stack else None
     module, name = type(error).__module__, type(error).__qualname__
     return Failure(
-        type=_storable(name if module == "builtins" else f"{module}.{name}", 200),
-        message=_storable(str(report), MAX_ERROR_MESSAGE_CHARS),
-        traceback=_storable("".join(report.format()), MAX_TRACEBACK_CHARS),
-        place=_storable(f"{PurePath(origin.filename).name}:{origin.name}", 400) if origin else "",
+        type=storable(name if module == "builtins" else f"{module}.{name}", 200),
+        message=storable(str(report), MAX_ERROR_MESSAGE_CHARS),
+        traceback=storable("".join(report.format()), MAX_TRACEBACK_CHARS),
+        place=storable(f"{PurePath(origin.filename).name}:{origin.name}", 400) if origin else "",
     )
 
 
-def _storable(text: str, most: int) -> str:
+def storable(text: str, most: int) -> str:
     """Cuts the middle, since both ends of a traceback matter."""
     if len(text) > most:
         text = f"{text[: most // 2]}\n[...]\n{text[-(most // 2) + 7 :]}"

@@ -65,8 +65,8 @@ def test_a_frozen_worker_that_wakes_can_change_nothing(store, start_worker, once
     frozen = start_worker()
     until(lambda: marks("attentive"))
     frozen.signal_all(signal.SIGSTOP)
-    for _ in range(2):  # The second outlasts the reprieve that follows a silence.
-        clock.advance(11)
+    for _ in range(10):  # In steps, since one long silence would pass for the store's own outage.
+        clock.advance(2)
         exhaust(store, upkeep.recover)
     start_worker()
     once(task_id, "completed")

@@ -1,0 +1,1 @@
+"""Submits tasks while everything around them is broken, then audits what became of each."""

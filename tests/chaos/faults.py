@@ -1,0 +1,109 @@
+"""A whole system, and the ways to break it."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+
+from tests.support.servers import free_port
+
+WORKERS, SCHEDULERS, SLOTS = 3, 2, 8
+
+
+class System:
+    def __init__(self, stack, server, proxy, random, lease):
+        self.stack, self.server, self.proxy = stack, server, proxy
+        self.random, self.lease = random, lease
+        # When each pool process was killed, and how, by its process id.
+        self.deaths = {}
+        self.schedulers = [stack.scheduler() for _ in range(SCHEDULERS)]
+        self.workers = [self._worker() for _ in range(WORKERS)]
+        self._api_port = free_port()
+        self.api = stack.api(self._api_port)
+        self._thaws = []
+
+    def faults(self):
+        """Every kind once, in a random order."""
+        kinds = [getattr(self, name) for name in dir(self) if name.startswith("do_")]
+        return self.random.sample(kinds, len(kinds))
+
+    def pause(self, seconds):
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            while self._thaws and self._thaws[0][0] <= time.monotonic():
+                self._thaws.pop(0)[1].signal_all(signal.SIGCONT)
+            time.sleep(0.05)
+
+    def do_kill_pool(self):
+        for pool in self._pools(self._victim(), "pool killed"):
+            with suppress(ProcessLookupError):
+                os.kill(pool, signal.SIGKILL)
+
+    def do_kill_worker(self):
+        victim = self._victim()
+        self._pools(victim, "worker killed")
+        victim.kill_all()
+        self._replace(victim)
+
+    def do_freeze_worker(self):
+        victim = self._victim()
+        victim.signal_all(signal.SIGSTOP)
+        self._thaws.append((time.monotonic() + self.lease * 1.5, victim))
+
+    def do_deploy_worker(self):
+        victim = self._victim()
+        victim.terminate()
+        self._replace(victim)
+
+    def do_kill_scheduler(self):
+        self.schedulers.pop(0).kill_all()
+        self.schedulers.append(self.stack.scheduler())
+
+    def do_freeze_scheduler(self):
+        self.schedulers[0].signal_all(signal.SIGSTOP)
+        self.pause(1)
+        self.schedulers[0].signal_all(signal.SIGCONT)
+
+    def do_kill_api(self):
+        self.api.kill_all()
+        self.api = self.stack.start("-m", "taskflow", "api", "--port", self._api_port)
+
+    def do_kill_redis(self):
+        self.server.kill()
+        self.pause(self.random.uniform(0, 2))
+        self.server.start()
+
+    def do_freeze_redis(self):
+        self.server.process.send_signal(signal.SIGSTOP)
+        self.pause(self.random.uniform(1, 3))
+        self.server.process.send_signal(signal.SIGCONT)
+
+    def do_cut_connections(self):
+        self.proxy.cut()
+
+    def do_swallow_connections(self):
+        self.proxy.swallow()
+
+    def do_drop_replies(self):
+        chance = type(self.random)(self.random.random())
+        self.proxy.drop_replies(lambda _: chance.random() < 0.3)
+        self.pause(1)
+        self.proxy.heal()
+
+    def _worker(self, wait=True):
+        return self.stack.worker("tests.chaos.handlers", "--concurrency", SLOTS, wait=wait)
+
+    def _replace(self, worker):
+        self.workers[self.workers.index(worker)] = self._worker(wait=False)
+
+    def _victim(self):
+        frozen = [worker for _, worker in self._thaws]
+        return self.random.choice([each for each in self.workers if each not in frozen])
+
+    def _pools(self, worker, fate):
+        assert worker.poll() is None, f"a worker ended by itself:\n{worker.output}"
+        pools = [child.pid for child in psutil.Process(worker.pid).children()]
+        self.deaths |= dict.fromkeys(pools, (fate, time.time()))
+        return pools

@@ -1,0 +1,69 @@
+"""The workload. Each attempt writes its start and end to a file, which no fault of Redis touches."""
+
+import asyncio
+import os
+import time
+from contextlib import contextmanager
+
+from taskflow import Taskflow, current_task
+
+LEDGER = "ledger.txt"
+CONCURRENCY = 3
+
+app = Taskflow()
+
+
+@contextmanager
+def on_record():
+    task = current_task()
+    descriptor = os.open(LEDGER, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    try:
+        os.write(descriptor, f"start {task.id} {task.attempt} {time.time()}\n".encode())
+        yield task.attempt
+        os.write(descriptor, f"end {task.id} {task.attempt} {time.time()}\n".encode())
+    finally:
+        os.close(descriptor)
+
+
+@app.task
+def plain(seconds: float = 0) -> int:
+    with on_record() as attempt:
+        time.sleep(seconds)
+        return attempt
+
+
+@app.task
+async def awaited(seconds: float = 0) -> int:
+    with on_record() as attempt:
+        await asyncio.sleep(seconds)
+        return attempt
+
+
+@app.task(backoff={"base": 0.2})
+def flaky() -> int:
+    with on_record() as attempt:
+        if attempt == 1:
+            raise ConnectionError("the first attempt always fails")
+        return attempt
+
+
+@app.task(timeout=0.5, max_retries=20, backoff={"base": 0.1, "factor": 1})
+def tardy() -> int:
+    """The first attempt answers after its timeout, when its answer must count for nothing."""
+    with on_record() as attempt:
+        while attempt == 1 and not current_task().cancelled:
+            time.sleep(0.05)
+        return attempt
+
+
+@app.task(concurrency=CONCURRENCY)
+def limited() -> int:
+    with on_record() as attempt:
+        time.sleep(0.01)
+        return attempt
+
+
+@app.task
+def dependant() -> int:
+    with on_record() as attempt:
+        return attempt

@@ -1,0 +1,64 @@
+"""Submits the workload at a steady pace, and remembers only what was acknowledged."""
+
+import random
+import time
+
+import httpx2
+
+from taskflow import StoreUnavailable
+from tests.chaos import handlers
+
+BATCH = 100
+
+
+class Producer:
+    def __init__(self, seed, api_url):
+        self.random = random.Random(seed)
+        self.api_url = api_url
+        self.acknowledged = []
+        self.parents = {}
+        self.refusals = 0
+
+    def run(self, count, seconds):
+        started = time.monotonic()
+        ways = [self._by_sdk, self._by_rest, self._workflow, self._awkward]
+        with httpx2.Client(base_url=self.api_url, trust_env=False, timeout=5) as self._http:
+            while (missing := count - len(self.acknowledged)) > 0:
+                time.sleep(max(0, started + seconds * (1 - missing / count) - time.monotonic()))
+                (way,) = self.random.choices(ways if missing >= BATCH else ways[:1], k=1)
+                try:
+                    way(min(missing, BATCH))
+                except (StoreUnavailable, httpx2.TransportError):
+                    self.refusals += 1
+                    time.sleep(0.1)
+
+    def _payloads(self, count):
+        # A few slow ones, so that a killed process always has something to lose.
+        durations = self.random.choices([0, 0.02, 1], [970, 24, 6], k=count)
+        return [{"seconds": seconds} for seconds in durations]
+
+    def _by_sdk(self, count):
+        task = self.random.choice([handlers.plain, handlers.awaited])
+        priority = self.random.choice(["high", "medium", "low"])
+        options = task.options(priority=priority, delay=self.random.choice([0, 0, 0.5]))
+        self.acknowledged += [each.id for each in options.submit_many(self._payloads(count))]
+
+    def _by_rest(self, count):
+        batch = [{"type": "plain", "payload": each} for each in self._payloads(count)]
+        response = self._http.post("/tasks/batch?allow_unknown=true", json={"tasks": batch})
+        if response.status_code == 503:
+            raise StoreUnavailable(response.text)
+        self.acknowledged += response.raise_for_status().json()["task_ids"]
+
+    def _workflow(self, _):
+        flow = handlers.app.workflow()
+        root = flow.add(handlers.flaky)
+        middle = [flow.add(handlers.limited).after(root) for _ in range(6)]
+        sink = flow.add(handlers.dependant).after(middle)
+        handle = flow.submit()
+        self.acknowledged += [handle[node].id for node in (root, *middle, sink)]
+        self.parents |= {handle[node].id: [handle[root].id] for node in middle}
+        self.parents[handle[sink].id] = [handle[node].id for node in middle]
+
+    def _awkward(self, _):
+        self.acknowledged.append(self.random.choice([handlers.flaky, handlers.tardy]).submit().id)

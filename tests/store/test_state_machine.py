@@ -1,0 +1,241 @@
+"""The real scripts against a simple model, with any script sent twice at random."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+import pytest
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from taskflow.core.errors import WrongState
+from taskflow.core.limits import Limit
+from taskflow.core.models import PRIORITIES
+from taskflow.core.workflows import link
+from taskflow.store import diagnosis, dlq, limits, submissions, tasks, upkeep
+from taskflow.store.calls import Script
+from taskflow.store.claims import Report
+from taskflow.store.runners import Store
+from tests.support.simulation import BROKEN, SimulatedWorker, exhaust, new_task
+
+CONCURRENCY = 2
+HOUR = 3600
+LEASE = 10_000 * HOUR
+
+
+class StutteringStore(Store):
+    """Drops the first reply to some scripts and sends them again, as a client does in an outage."""
+
+    random = None
+
+    def _answer(self, call, resend=True):
+        if isinstance(call, Script) and self.random and self.random.random() < 0.4:
+            super()._answer(call)
+        return super()._answer(call)
+
+
+@dataclass
+class Expected:
+    name: str
+    priority: str
+    parents: list = field(default_factory=list)
+    status: str = "pending"
+    delayed: bool = False
+    retries: int = 0
+    losses: int = 0
+    token: str | None = None
+    result: object = None
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, url, raw):
+        super().__init__()
+        raw.flushall()
+        self.raw = raw
+        self.store = StutteringStore(url, timeout=60)
+        self.store.run(limits.put("limited", Limit(concurrency=CONCURRENCY)))
+        self.tasks = {}
+        # Claims whose handlers have not stopped, revoked ones too.
+        self.held = {SimulatedWorker(self.store, lease=LEASE): [] for _ in range(2)}
+
+    def teardown(self):
+        self.store.close()
+
+    @initialize(random=st.randoms(use_true_random=True))
+    def stutter(self, random):
+        self.store.random = self.random = random
+
+    def pick(self, among):
+        return self.random.choice(list(among))
+
+    def draft(self, delayed=False):
+        expected = Expected(self.pick(["job", "limited"]), self.pick(PRIORITIES), delayed=delayed)
+        options = {"delay": HOUR / 2} if delayed else {}
+        backoff = {"base": HOUR / 2}
+        return expected, new_task(
+            expected.name, priority=expected.priority, max_retries=1, backoff=backoff, **options
+        )
+
+    @rule(delayed=st.booleans())
+    def submit(self, delayed):
+        expected, task = self.draft(delayed)
+        self.store.run(submissions.submit([task]))
+        self.tasks[task.id] = expected
+
+    @rule(graph=st.sampled_from([{"b": ["a"], "c": ["b"]}, {"c": ["a", "b"]}]))
+    def submit_workflow(self, graph):
+        drafts = {label: self.draft() for label in "abc"}
+        new = {label: task for label, (_, task) in drafts.items()}
+        self.store.run(submissions.submit_workflow(link(new, graph)))
+        for label, (expected, task) in drafts.items():
+            expected.parents = [drafts[parent][0] for parent in graph.get(label, [])]
+            self.tasks[task.id] = expected
+
+    def is_ready(self, task):
+        unblocked = all(parent.status == "completed" for parent in task.parents)
+        return task.status == "pending" and unblocked and not task.delayed
+
+    def shares_taken(self):
+        return sum(claim.name == "limited" for claims in self.held.values() for claim in claims)
+
+    @precondition(lambda self: self.tasks)
+    @rule(most=st.integers(1, 3))
+    def claim(self, most):
+        worker = self.pick(self.held)
+        claims = worker.claim(most)
+        for claim in claims:
+            task = self.tasks[claim.id]
+            assert self.is_ready(task)
+            task.status, task.token = "running", claim.token
+            self.held[worker].append(claim)
+        assert self.shares_taken() <= CONCURRENCY
+        left = [task for task in self.tasks.values() if self.is_ready(task) and task.name == "job"]
+        if left:
+            assert len(claims) == most
+            taken = max(PRIORITIES.index(self.tasks[claim.id].priority) for claim in claims)
+            assert taken <= min(PRIORITIES.index(task.priority) for task in left)
+
+    def owner_of(self, claim):
+        task = self.tasks.get(claim.id)
+        return task if task and task.status == "running" and task.token == claim.token else None
+
+    @precondition(lambda self: any(self.held.values()))
+    @rule(ending=st.sampled_from(["completed", "error", "permanent", "released", "unstarted"]))
+    def report(self, ending):
+        worker = self.pick(each for each, claims in self.held.items() if claims)
+        claim = self.pick(self.held[worker])
+        self.held[worker].remove(claim)
+        worker.exchange([Report(claim, ending, f'"{claim.token}"'.encode(), BROKEN)])
+        if not (task := self.owner_of(claim)):
+            return
+        if ending == "completed":
+            task.status, task.result = "completed", claim.token
+        elif ending == "permanent" or (ending == "error" and task.retries):
+            task.status = "failed"
+        elif ending == "error":
+            task.status, task.retries, task.delayed = "pending", 1, True
+        else:
+            task.status = "pending"
+
+    @precondition(lambda self: any(self.held.values()))
+    @rule(seen_by_supervisor=st.booleans())
+    def crash(self, seen_by_supervisor):
+        worker = self.pick(self.held)
+        claims = self.held.pop(worker)
+        if seen_by_supervisor:
+            worker.depart(outcome="lost", failure=BROKEN, started=[each.ticket for each in claims])
+        else:
+            self.raw.zadd("taskflow:{default}:metrics:workers:alive", {worker.id: 1})
+            exhaust(self.store, upkeep.recover)
+        for task in filter(None, map(self.owner_of, claims)):
+            task.losses += 1
+            task.status = "failed" if task.losses == 5 else "pending"
+        self.held[SimulatedWorker(self.store, lease=LEASE)] = []
+
+    @rule()
+    def wait(self):
+        self.store.run(upkeep.advance_clock(HOUR))
+        exhaust(self.store)
+        for task in self.tasks.values():
+            task.delayed = False
+
+    def cancel_with_descendants(self, task):
+        task.status = "cancelled"
+        for child in self.tasks.values():
+            if child.status == "pending" and any(parent is task for parent in child.parents):
+                self.cancel_with_descendants(child)
+
+    def act(self, operation, allowed):
+        with nullcontext() if allowed else pytest.raises(WrongState):
+            self.store.run(operation)
+        return allowed
+
+    @precondition(lambda self: self.tasks)
+    @rule()
+    def cancel(self):
+        task_id, task = self.pick(self.tasks.items())
+        if self.act(tasks.cancel(task_id), task.status not in ("completed", "failed")):
+            self.cancel_with_descendants(task)
+
+    @precondition(lambda self: self.tasks)
+    @rule()
+    def delete(self):
+        task_id, task = self.pick(self.tasks.items())
+        needed = task.status == "completed" and any(
+            child.status in ("pending", "running", "failed")
+            for child in self.tasks.values()
+            if any(parent is task for parent in child.parents)
+        )
+        if self.act(tasks.delete(task_id), task.status != "running" and not needed):
+            del self.tasks[task_id]
+            if task.status != "completed":
+                self.cancel_with_descendants(task)
+
+    @precondition(lambda self: self.tasks)
+    @rule(priority=st.sampled_from(PRIORITIES))
+    def reprioritise(self, priority):
+        task_id, task = self.pick(self.tasks.items())
+        if self.act(tasks.edit(task_id, priority), task.status == "pending"):
+            task.priority = priority
+
+    @precondition(lambda self: any(task.status == "failed" for task in self.tasks.values()))
+    @rule()
+    def retry_dead_letters(self):
+        dead = [task for task in self.tasks.values() if task.status == "failed"]
+        assert self.store.run(dlq.retry_all()) == len(dead)
+        for task in dead:
+            task.status, task.retries, task.losses = "pending", 0, 0
+
+    @invariant()
+    def the_store_agrees_with_the_model_and_with_itself(self):
+        random, self.store.random = self.store.random, None
+        for task_id, task in self.tasks.items():
+            stored = self.store.run(tasks.result(task_id))
+            assert (stored.status, stored.result) == (task.status, task.result)
+        assert self.raw.zcard("taskflow:{default}:created") == len(self.tasks)
+        assert self.store.run(diagnosis.verify()) == []
+        self.store.random = random
+
+
+@pytest.mark.parametrize("examples", [15, pytest.param(600, marks=pytest.mark.opt_in)])
+@pytest.mark.timeout(1800)
+def test_the_scripts_follow_the_model(redis_url, raw, examples):
+    @seed(2026)
+    def machine():
+        return Machine(redis_url, raw)
+
+    chosen = settings(
+        max_examples=examples,
+        stateful_step_count=50,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(machine, settings=chosen)
