@@ -23,6 +23,8 @@ class WorkflowNode(Record):
 
 class WorkflowSummary(Record):
     workflow_id: str
+    name: str
+    """The name of its last task, which is usually what the others are for."""
     status: Status
     """`failed` while any task is dead-lettered; `cancelled` if it ended with a cancelled task."""
     counts: dict[Status, int]

@@ -53,7 +53,7 @@ def submit(
     if fence:
         args["fence"] = {"id": fence.id, "token": fence.token}
     if workflow_id:
-        args["workflow"] = {"id": workflow_id, "size": len(tasks)}
+        args["workflow"] = {"id": workflow_id, "size": len(tasks), "name": tasks[-1].fields["name"]}
     # A repeat of a workflow may list the same tasks in another order.
     answered = sorted(tasks, key=lambda task: task.fields["label"]) if workflow_id else tasks
     ids = [task.id for task in answered]

@@ -70,6 +70,7 @@ def _summary(workflow_id: bytes, reply: list[bytes]) -> WorkflowSummary:
     counts = {status: int(fields.get(status, 0)) for status in STATUSES}
     return WorkflowSummary(
         workflow_id=workflow_id.decode(),
+        name=fields["name"].decode(),
         status=workflow_status(counts),
         counts=counts,
         created_at=from_micros(fields["created_at"]),

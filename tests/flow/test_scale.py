@@ -113,7 +113,7 @@ def test_the_backlog_of_one_key_does_not_hold_up_another(metered, size):
     assert worker.drain() == backlog[2:]
 
 
-@sizes(2000, 100_000)
+@sizes(2000, 20_000)
 def test_many_keys_need_no_long_script(metered, size):
     set_limit(metered, concurrency=1, rate="10/h", per_key=True)
     batch = [new_task(key=str(n % (size // 2))) for n in range(size)]

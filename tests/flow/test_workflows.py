@@ -22,13 +22,13 @@ def status(store, workflow_id):
 
 
 def test_a_workflow_runs_parents_first_and_shows_its_graph(store, worker, raw):
-    workflow_id, ids = submit_workflow(store, DIAMOND)
+    workflow_id, ids = submit_workflow(store, DIAMOND, join={"type": "publish"})
     assert status(store, workflow_id) == ("pending", {"pending": 4})
     worker.complete(worker.claim_one())
     worker.complete(worker.claim_one())
 
     workflow = store.run(workflows.get(workflow_id))
-    assert workflow.status == "running"
+    assert (workflow.name, workflow.status) == ("publish", "running")
     assert {label: node.waiting_for or node.status for label, node in workflow.tasks.items()} == {
         "start": "completed",
         "left": "completed",

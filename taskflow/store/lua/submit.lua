@@ -22,7 +22,7 @@ if args.workflow and call('EXISTS', P .. 'workflow:' .. args.workflow.id) == 0 t
   local created_at, size = stamp(), int(args.workflow.size)
   call('ZADD', P .. 'workflows', created_at, args.workflow.id)
   call('HSET', P .. 'workflow:' .. args.workflow.id, 'created_at', created_at, 'stored', size,
-    'pending', size, 'stage', args.stage or '')
+    'pending', size, 'name', args.workflow.name, 'stage', args.stage or '')
 end
 
 local repeats, rows = {}, {}
