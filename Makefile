@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+NODE_MODULES := frontend/node_modules/.package-lock.json
+DASHBOARD := taskflow/api/dashboard/index.html
 
-.PHONY: help install run test check format lock
+# The service needs no Node.js; without it, `/` says how to get the dashboard.
+ifneq ($(shell command -v npm),)
+FRONTEND := $(DASHBOARD)
+endif
+
+.PHONY: help install run test check chaos bench format lock
 
 help: ## List the targets
 	@grep -hE '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/'
 
-install: $(INSTALLED) ## Set up .venv
+install: $(INSTALLED) $(FRONTEND) ## Set up .venv and build the dashboard
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -17,23 +24,45 @@ $(INSTALLED): requirements-dev.lock pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.lock -e .
 	touch $@
 
-run: install ## Start the store, API, scheduler and a worker on 127.0.0.1:8000
+$(NODE_MODULES): frontend/package-lock.json
+	npm ci --prefix frontend --no-audit --no-fund
+
+$(DASHBOARD): $(NODE_MODULES) $(shell find frontend -name node_modules -prune -o -type f -print)
+	npm run build --prefix frontend
+
+run: install ## Start the store, API, dashboard, scheduler and a worker on 127.0.0.1:8000
 	$(BIN)/taskflow up examples.tasks
 
 test: install ## Run the tests
-	$(BIN)/pytest -n 4
+	$(if $(FRONTEND),npm test --prefix frontend)
+	$(BIN)/python -m compileall -q taskflow
+	$(BIN)/pytest -n 4 --dist loadfile
 
-check: install ## Lint, and check types and import rules
+check: $(INSTALLED) $(NODE_MODULES) ## Lint, and check types and import rules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy taskflow
 	$(BIN)/lint-imports
+	npm run check --prefix frontend
 
-format: install ## Format the code
+chaos: $(INSTALLED) ## Run 100,000 tasks through random faults; ARGS="--seed 7" repeats a run
+	$(BIN)/python -m tests.chaos.run $(ARGS)
+
+bench: $(BIN)/uv ## Measure Taskflow beside other queues; ARGS="drain" picks a part
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python benchmarks/.venv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python benchmarks/.venv/bin/python \
+		-r benchmarks/requirements.lock -e .
+	benchmarks/.venv/bin/python -m compileall -q taskflow
+	benchmarks/.venv/bin/python -m benchmarks $(ARGS)
+
+format: $(INSTALLED) $(NODE_MODULES) ## Format the code
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+	npm run format --prefix frontend
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+SERVICE_EXTRAS := --extra otel --extra postgres
 
 lock: | $(BIN)/uv ## Pin the dependencies again after editing pyproject.toml
-	$(COMPILE) pyproject.toml --extra otel --extra postgres --extra testing --group dev -o requirements-dev.lock
+	$(COMPILE) pyproject.toml $(SERVICE_EXTRAS) --extra testing --group dev -o requirements-dev.lock
+	$(COMPILE) pyproject.toml $(SERVICE_EXTRAS) -c requirements-dev.lock -o requirements.lock

@@ -1,4 +1,4 @@
-"""The workload. Each attempt writes its start and end to a file, which no fault of Redis touches."""
+"""The workload. Each attempt notes its start and end in a file, safe from Redis's faults."""
 
 import asyncio
 import os

@@ -3,7 +3,7 @@
 -- Answers {claims, whether ready work remains, how many claims the worker now holds}.
 -- Refuses a worker that was evicted, and a sequence number older than its last.
 
-local MOST_BYTES = 2 * 1024 * 1024
+local MOST_BYTES, MOST_SHARES = 2 * 1024 * 1024, 100
 local CLAIM_FIELDS = {
   'status', 'name', 'payload', 'version', 'created_at', 'ready_at', 'wait', 'attempt', 'limit', 'lane',
   'workflow', 'unique_while', 'timeout', 'selector', 'max_retries', 'run_at', 'trace',
@@ -67,7 +67,7 @@ local function open_lists()
   return lists
 end
 
-local tickets, bytes, pops_left = {}, 0, 500
+local tickets, bytes, shares, pops_left, more = {}, 0, 0, 500, 0
 local room = lease_end > now and args.now + args.ahead or 0
 
 local function start(task, lane)
@@ -79,7 +79,10 @@ local function start(task, lane)
   end
   Task.move(task, 'running', 'started', 'token', token, 'started_at', NOW, 'attempt', int((task.attempt or 0) + 1))
   local ticket = task.id .. ':' .. sequence
-  if lane then call('HSET', worker .. ':shares', ticket, lane) end
+  if lane then
+    call('HSET', worker .. ':shares', ticket, lane)
+    shares = shares + 1
+  end
   tickets[#tickets + 1] = ticket
   claims[#claims + 1] = describe(task)
   bytes, room = bytes + #(task.payload or ''), room - 1
@@ -97,6 +100,7 @@ local function consider(list, entry)
 
   local lane = task and Limits.lane_of(task)
   if task and #claims > 0 and bytes + #(task.payload or '') > MOST_BYTES then return false end
+  if lane and shares >= MOST_SHARES then return false end
   -- A task in hand would use its limit while idle, or share the blame for another's crash.
   if task and #claims >= args.now and (lane or (task.attempt and task.losses)) then return false end
 
@@ -105,7 +109,11 @@ local function consider(list, entry)
   if not task then return true end
   if task.lane then Limits.leave(task) end
   if not lane and task.lane then Task.save(task, 'lane', '') end
-  if not lane or Limits.start(task, lane) then start(task, lane) end
+  if not lane or Limits.start(task, lane) then
+    start(task, lane)
+  else
+    more = 1 -- Its lane may admit it, or another, as this script ends.
+  end
   return true
 end
 
@@ -128,7 +136,6 @@ local function take(list, most)
   end
 end
 
-local more = 0
 local lists_by_priority = open_lists()
 for _, priority in ipairs({ 'high', 'medium', 'low' }) do
   local lists = lists_by_priority[priority]
