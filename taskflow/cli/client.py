@@ -106,13 +106,15 @@ class Client:
     def page(self, path: str, limit: int, cursor: str | None = None, **query: Any) -> Any:
         """Up to `limit` items, from as many of the API's pages as that takes."""
         items: list[Any] = []
+        partial = False
         while True:
             wanted = min(limit - len(items), MAX_PAGE_ITEMS)
             page = self.get(path, limit=wanted, cursor=cursor, **query)
             items += page["items"]
             cursor = page.get("next_cursor")
+            partial |= page.get("partial", False)
             if cursor is None or len(items) >= limit:
-                return {"items": items, "next_cursor": cursor}
+                return {"items": items, "next_cursor": cursor, "partial": partial}
 
     def request(
         self,

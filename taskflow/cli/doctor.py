@@ -70,6 +70,7 @@ def _check_api() -> Iterator[Finding]:
     api = connect(timeout=10)
     health = api.get("/health")
     yield Finding("api", "ok", f"{api.url} is healthy, version {health['version']}")
+    yield from (Finding("api", "warning", warning) for warning in health["warnings"])
     yield from _check_workers(api.get("/metrics/workers")["items"])
     yield from _check_queues(api.get("/metrics/queues")["items"])
 

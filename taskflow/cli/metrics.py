@@ -69,7 +69,7 @@ def health(as_json: bool) -> None:
                 "API": f"{api.url}, version {answer['version']}",
                 "Store": f"answers in {duration(answer['store_latency_ms'] / 1000)}",
                 "Workers": answer["workers"],
-                "Warnings": "\n".join(answer.get("warnings", [])) or None,
+                "Warnings": "\n".join(answer["warnings"]) or None,
             }
         )
 
@@ -87,8 +87,8 @@ def status_counts(counts: Mapping[str, int]) -> Text:
 
 def success_rate(metrics: Mapping[str, Any]) -> str | None:
     rate = metrics["success_rate"]
-    # Rounded down: one failure in 100,000 is not 100%.
-    return None if rate is None else f"{int(rate * 1000) / 1000:.1%}"
+    # One failure in 100,000 is not 100%.
+    return None if rate is None else f"{rate if rate == 1 else min(rate, 0.999):.1%}"
 
 
 def queue_table(queues: list[Any]) -> RenderableType:

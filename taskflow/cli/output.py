@@ -1,5 +1,6 @@
 """Printing. Every value goes through `text`, so it is never read as markup or escape codes."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -43,15 +44,17 @@ def page_options(command: F) -> F:
 
 def console(stderr: bool = False) -> Console:
     """Into a pipe nothing is wrapped or cut, so that `grep` finds whole lines."""
-    terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    width = None if terminal else _UNWRAPPED
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")  # The locale may lack a task's characters.
+    width = None if stream.isatty() else _UNWRAPPED
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def show(answer: T, as_json: bool, render: Callable[[T], RenderableType]) -> None:
     """Print the API's answer, as JSON or as `render` draws it."""
     if as_json:
-        click.echo(inert(json.dumps(answer, ensure_ascii=False, indent=2)))
+        print_json(answer)
     else:
         draw(render(answer))
 
@@ -60,8 +63,15 @@ def show_page(
     page: Mapping[str, Any], as_json: bool, render: Callable[[list[Any]], RenderableType]
 ) -> None:
     show(page, as_json, lambda _: render(page["items"]))
+    if page["partial"]:
+        note("Warning: history could not be read, so older tasks are missing.")
     if page["next_cursor"] and not as_json:
         note(f"There may be more: raise --limit, or add --cursor {page['next_cursor']}")
+
+
+def print_json(value: Any) -> None:
+    """In UTF-8, whatever the locale."""
+    click.echo(inert(json.dumps(value, ensure_ascii=False, indent=2)).encode())
 
 
 def draw(picture: RenderableType) -> None:

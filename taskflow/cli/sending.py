@@ -1,15 +1,11 @@
 """Submitting one task, and waiting for how it ends."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
-import click
-
 from taskflow.cli.client import Client, connect, segment
-from taskflow.cli.escaping import inert
 from taskflow.cli.options import submission_fields
-from taskflow.cli.output import ago, fields, note, show, state
+from taskflow.cli.output import ago, fields, note, print_json, show, state
 from taskflow.core.errors import TaskflowError
 from taskflow.core.models import FINISHED
 
@@ -52,8 +48,7 @@ def show_result(answer: Mapping[str, Any], as_json: bool) -> None:
     """Prints the result alone, so that it can be piped. Fails unless the task completed."""
     task_id, status, error = answer["task_id"], answer["status"], answer.get("error")
     if as_json or status == "completed":
-        value = answer if as_json else answer["result"]
-        click.echo(inert(json.dumps(value, ensure_ascii=False, indent=2)))
+        print_json(answer if as_json else answer["result"])
     if status == "failed" and error:
         raise TaskflowError(f"{task_id} failed: {error['type']}: {error['message']}")
     if status in FINISHED and status != "completed":

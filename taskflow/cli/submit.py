@@ -1,5 +1,6 @@
 """`taskflow submit`: every task in the catalogue is a command, with flags from its schema."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, BinaryIO
 
@@ -57,10 +58,8 @@ class TaskCommand(click.Command):
             raise self._named_as_flags(refusal) from None
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, params in ("Arguments", self.flags), ("Options", self.shared):
-            if records := [record for p in params if (record := p.get_help_record(ctx))]:
-                with formatter.section(heading):
-                    formatter.write_dl(records)
+        _write_options(ctx, formatter, "Arguments", self.flags)
+        _write_options(ctx, formatter, "Options", self.shared)
 
     def _named_as_flags(self, refusal: Refused) -> TaskflowError:
         for fault in refusal.faults[:1]:
@@ -86,12 +85,14 @@ class Tasks(click.Group):
                 return None, None, rest
             raise
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The tasks come first: they are what a reader is looking for."""
         with formatter.section("Tasks"):
             try:
                 formatter.write_dl(list(self._summaries(ctx).items()) or [("None.", "")])
             except TaskflowError as error:
                 formatter.write_text(one_line(f"Not listed: {error}"))
+        _write_options(ctx, formatter, "Options", self.params)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         try:
@@ -129,6 +130,17 @@ class Tasks(click.Group):
             )
             for entry in _below(_catalog(ctx), self.prefix)
         }
+
+
+def _write_options(
+    ctx: click.Context,
+    formatter: click.HelpFormatter,
+    heading: str,
+    params: Sequence[click.Parameter],
+) -> None:
+    if records := [record for param in params if (record := param.get_help_record(ctx))]:
+        with formatter.section(heading):
+            formatter.write_dl(records)
 
 
 def _below(catalog: Catalog, prefix: str) -> list[CatalogEntry]:

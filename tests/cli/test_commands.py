@@ -8,7 +8,9 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from click.testing import CliRunner
 
+from taskflow.cli.main import main
 from taskflow.core.failures import Failure
 from tests.support.servers import free_port
 from tests.support.simulation import SimulatedWorker, submit, submit_many
@@ -141,6 +143,14 @@ def test_text_from_a_task_is_never_markup_or_an_escape(taskflow, store, worker, 
 def test_json_gives_hostile_text_back_exactly(taskflow, store):
     task_id = submit(store, payload={"text": HOSTILE})
     assert taskflow.json(f"status {task_id}")["payload"] == {"text": HOSTILE}
+
+
+def test_a_locale_that_lacks_a_tasks_characters_still_shows_it(taskflow, store):
+    task_id = submit(store, payload={"text": "é☃"})
+    latin = CliRunner(charset="latin-1")
+    assert r"é\u2603" in latin.invoke(main, ["status", task_id]).stdout
+    answer = json.loads(latin.invoke(main, ["status", task_id, "--json"]).stdout_bytes)
+    assert answer["payload"] == {"text": "é☃"}
 
 
 def test_metrics_workers_and_health(taskflow, store, worker):

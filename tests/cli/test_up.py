@@ -1,12 +1,11 @@
 import fcntl
-import os
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from taskflow import StoreUnavailable, Taskflow
@@ -69,17 +68,15 @@ def only_line(process):
     return line
 
 
-def processes():
-    """The parent and command of each, by pid."""
-    listing = subprocess.check_output(["ps", "-Awwo", "pid=,ppid=,stat=,args="], text=True)
-    rows = (line.split(None, 3) for line in listing.splitlines())
-    return {int(pid): (int(parent), args) for pid, parent, stat, args in rows if stat[0] != "Z"}
+def descendants(process):
+    return psutil.Process(process.pid).children(recursive=True)
 
 
-def descendants(pid, table=None):
-    table = table or processes()
-    children = {child: args for child, (parent, args) in table.items() if parent == pid}
-    return children | {p: a for child in children for p, a in descendants(child, table).items()}
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def start_gated(shell):
@@ -102,12 +99,12 @@ def test_ctrl_c_lets_tasks_finish_stops_everything_and_keeps_everything(up, shel
         up("--data-dir", "elsewhere", wait=False)
     )
 
-    family = descendants(first.pid)
+    family = descendants(first)
     first.signal_all(signal.SIGINT)
     first.until(lambda: "running tasks have" in first.output, "the worker to drain")
     Path("gate").touch()
     assert first.wait() == 0
-    until(lambda: not family.keys() & processes().keys(), "its processes to end")
+    until(lambda: all(map(has_ended, family)), "its processes to end")
     with pytest.raises(StoreUnavailable, match="unix://"):
         Taskflow().submit("cpu.fibonacci", {"n": 5})
 
@@ -119,7 +116,7 @@ def test_ctrl_c_lets_tasks_finish_stops_everything_and_keeps_everything(up, shel
 def test_after_kill_9_nothing_is_left_and_a_restart_waits_its_turn(up, shell):
     first = up("api")
     running = start_gated(shell)
-    family = descendants(first.pid)
+    family = descendants(first)
     first.kill()
     first.wait()
 
@@ -127,7 +124,7 @@ def test_after_kill_9_nothing_is_left_and_a_restart_waits_its_turn(up, shell):
     second.until(lambda: "Waiting for the last run" in second.output, "it to wait")
     Path("gate").touch()
     await_up(second)
-    until(lambda: not family.keys() & processes().keys(), "the first run's processes to end")
+    until(lambda: all(map(has_ended, family)), "the first run's processes to end")
     assert outcomes(shell, running) == ["completed"]
 
 
@@ -136,12 +133,8 @@ def test_a_dead_store_is_replaced_and_a_second_ctrl_c_does_not_wait(up, shell, m
     monkeypatch.setenv("TASKFLOW_FSYNC", "always")
     process = up("api")
     running = start_gated(shell)
-    (server,) = (
-        pid
-        for pid, (parent, args) in processes().items()
-        if parent == process.pid and "-server" in args
-    )
-    os.kill(server, signal.SIGKILL)
+    (server,) = (child for child in descendants(process) if child.name().endswith("-server"))
+    server.kill()
     process.until(lambda: "the store was ended by signal 9" in process.output, "the warning")
     process.until(lambda: shell.run("health").exit_code == 0, "the store to come back")
     assert shell.json(f"status {running}")["status"] == "running"
