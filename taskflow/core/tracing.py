@@ -1,7 +1,7 @@
 """OpenTelemetry spans that join a task's submission to each of its attempts.
 
 Spans go to the application's own tracer provider if it has one, else to the OTLP endpoint in the
-standard `OTEL_*` variables. With neither, OpenTelemetry is not even imported.
+standard `OTEL_*` variables. With neither, this module imports nothing of OpenTelemetry.
 """
 
 import json

@@ -33,18 +33,23 @@ _DOCUMENTS = ("meta", "error", "payload", "attempts")
 _OWN_COLUMNS = {*_PLAIN, *_DOCUMENTS}
 _COPY = f"""
 COPY taskflow.tasks (
-    tenant, {", ".join(_PLAIN)}, execution_ms, {", ".join(_DOCUMENTS)}, result, logs, details
+    tenant, {", ".join(_PLAIN)}, execution_ms, payload_bytes,
+    {", ".join(_DOCUMENTS)}, result, logs, details
 ) FROM STDIN
 """
+# A look-up for each task. Given a join, the planner reads every row of a tenant that it has no
+# statistics for yet, on every batch.
 _DELETE = """
-DELETE FROM taskflow.tasks AS task
-USING unnest(%s::text[], %s::timestamptz[]) AS changed (task_id, created_at)
-WHERE task.tenant = %s AND task.task_id = changed.task_id AND task.created_at = changed.created_at
+DELETE FROM taskflow.tasks WHERE task_id = ANY (%(ids)s) AND ctid = ANY (ARRAY(
+    SELECT (SELECT ctid FROM taskflow.tasks
+            WHERE (tenant, task_id, created_at) = (%(tenant)s, changed.id, changed.created))
+    FROM unnest(%(ids)s::text[], %(times)s::timestamptz[]) AS changed (id, created)
+))
 """
 
 # How many rows one page looks at. Searching text reads payloads, which may be large.
 _STRETCH, _TEXT_STRETCH = 20_000, 2000
-_SEARCHED_CHARS = 65_536
+_SEARCHED_BYTES = 65_536
 _CONDITIONS = {
     "status": "status = %(status)s",
     "queue": "queue = %(queue)s",
@@ -56,10 +61,11 @@ _CONDITIONS = {
     # As text, because PostgreSQL's JSON operators fail on a document that holds \u0000.
     "meta": """(SELECT bool_and(strpos(meta::text, pair) > 0)
                 FROM unnest(%(meta)s::text[]) AS pair)""",
-    "text": f"""strpos(lower(concat_ws(E'\\n', task_id, name,
-                                       left(payload::text, {_SEARCHED_CHARS}),
-                                       split_part(error::text, ',"traceback":', 1)) COLLATE "C"),
-                       lower(%(text)s::text COLLATE "C")) > 0""",
+    "text": f"""strpos(
+        lower(concat_ws(E'\\n', task_id, name,
+                        CASE WHEN payload_bytes <= {_SEARCHED_BYTES} THEN payload::text END,
+                        split_part(error::text, ',"traceback":', 1)) COLLATE "C"),
+        lower(%(text)s::text COLLATE "C")) > 0""",
     "task_id": "task_id = %(task_id)s",
     "floor": "created_at >= %(floor)s",
 }
@@ -71,7 +77,8 @@ def write(connection: Connection, tenant: str, changes: Sequence[Change]) -> Non
     if not changes:
         return
     ids = [change.life.task_id for change in changes]
-    connection.execute(_DELETE, (ids, [change.life.created_at for change in changes], tenant))
+    times = [change.life.created_at for change in changes]
+    connection.execute(_DELETE, {"tenant": tenant, "ids": ids, "times": times})
     with connection.cursor().copy(_COPY) as copy:
         for change in changes:
             if change.finished:
@@ -118,6 +125,8 @@ def find(
         if exact:
             return TaskPage(items=exact, next_cursor=None, scanned=len(exact))
 
+    # Walk the index in order and stop, even while the planner takes this tenant for a small one.
+    connection.execute("SET LOCAL enable_bitmapscan = off")
     is_filtered = bool(filters.keys() - {"tenant", *_TIMES})
     stretch = _TEXT_STRETCH if wanted.text else _STRETCH if is_filtered else limit
     span = {name: value for name, value in filters.items() if name in ("tenant", *_TIMES)}
@@ -137,12 +146,15 @@ def find(
 
 def _row(tenant: str, finished: Finished) -> tuple[Any, ...]:
     task = finished.task
-    documents = (*(getattr(task, name) for name in _DOCUMENTS), finished.result.result)
+    values = {name: getattr(task, name) for name in _DOCUMENTS}
+    values |= {"result": finished.result.result, "logs": finished.logs}
+    documents = {name: pydantic_core.to_json(value) for name, value in values.items()}
     return (
         tenant,
         *(getattr(task, name) for name in _PLAIN),
         finished.result.execution_ms,
-        *(pydantic_core.to_json(each).decode() for each in (*documents, finished.logs)),
+        len(documents["payload"]),
+        *(document.decode() for document in documents.values()),
         task.model_dump_json(exclude=_OWN_COLUMNS),
     )
 

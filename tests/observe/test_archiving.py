@@ -1,11 +1,12 @@
 """Every finished task reaches PostgreSQL once, whatever fails on the way."""
 
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from taskflow.core.errors import ConfigError, StoreUnavailable
+from taskflow.core.errors import ConfigError, StoreFull, StoreUnavailable
 from taskflow.core.history import HistorySettings
 from taskflow.history import audit, copying, schema
 from taskflow.history import tasks as table
@@ -315,3 +316,49 @@ def test_a_bad_url_is_refused_at_start_without_showing_its_password(url, monkeyp
     with pytest.raises(ConfigError, match="TASKFLOW_HISTORY_URL") as refusal:
         Archiver(HistorySettings.load())
     assert "hunter2" not in str(refusal.value)
+
+
+def test_without_the_extra_a_url_is_refused_with_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    monkeypatch.delitem(sys.modules, "taskflow.history.database", raising=False)
+    with pytest.raises(ConfigError, match=r"taskflow-queue\[postgres\]"):
+        Archiver(HistorySettings(history_url="postgresql://db.example/history"))
+
+
+def test_a_redis_that_has_filled_up_can_still_be_archived_and_pruned(archiver, store, raw, worker):
+    submit_many(store, 3)
+    worker.drain()
+    raw.config_set("maxmemory", 1)
+    try:
+        with pytest.raises(StoreFull):
+            submit(store)
+        catch_up(archiver, store)
+        assert prune(store) == 3
+    finally:
+        raw.config_set("maxmemory", 0)
+
+
+def test_a_role_that_owns_only_the_schema_is_enough(archiver, postgres, store, worker):
+    postgres.sql("CREATE ROLE modest LOGIN; CREATE SCHEMA taskflow AUTHORIZATION modest")
+    submit(store)
+    worker.drain()
+    modest = Archiver(HistorySettings(history_url=postgres.url.replace("taskflow@", "modest@")))
+    assert modest.run_once(store).count == 1
+    modest.close()
+
+
+def test_a_batch_does_not_read_the_rows_that_are_already_there(archiver, postgres, store, worker):
+    def rows_read_by_a_batch(connection):
+        table.write(connection, "default", store.run(archive.next_batch()).changes)
+        return connection.execute(
+            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables "
+            "WHERE relname = 'tasks'"
+        ).fetchone()
+
+    submit_many(store, 1500)
+    worker.drain()
+    for _ in range(5):
+        archiver.run_once(store)
+    database = connect(postgres.url)
+    assert database.run(rows_read_by_a_batch, 60) == (0,)
+    database.close()

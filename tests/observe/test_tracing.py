@@ -103,20 +103,31 @@ def test_one_trace_runs_from_each_kind_of_caller_to_every_attempt(stack, receive
     assert len(in_trace) == 2 and in_trace[0]["task_id"].startswith("task_")
 
 
-@pytest.mark.parametrize(
-    "environment",
-    [{}, {"OTEL_SDK_DISABLED": "true"}, {"OTEL_TRACES_EXPORTER": "none"}],
-    ids=["unset", "disabled", "no exporter"],
-)
-def test_with_tracing_off_nothing_is_loaded_or_stored(stack, raw, receiver, environment):
-    endpoint = {"OTEL_EXPORTER_OTLP_ENDPOINT": receiver.url} if environment else {}
+def test_with_tracing_off_no_tracer_is_loaded_and_nothing_is_stored(stack, raw):
     program = (
         "import sys, taskflow\n"
         "taskflow.Taskflow().submit('cpu.fibonacci', {'n': 1}, task_id='task_1')\n"
-        "assert 'opentelemetry' not in sys.modules"
+        "assert 'opentelemetry.sdk.trace' not in sys.modules"
     )
-    assert stack.start("-c", program, **endpoint, **environment).wait() == 0
+    assert stack.start("-c", program).wait() == 0
     assert raw.hmget("taskflow:{default}:task:task_1", "status", "trace") == [b"pending", None]
+
+
+@pytest.mark.parametrize(
+    ("environment", "warning"),
+    [
+        ({"OTEL_SDK_DISABLED": "true"}, ""),
+        ({"OTEL_TRACES_EXPORTER": "none"}, ""),
+        ({"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, "opentelemetry-exporter-otlp-proto-grpc"),
+    ],
+)
+def test_an_endpoint_is_not_used_if_it_is_switched_off_or_lacks_its_exporter(
+    stack, receiver, environment, warning
+):
+    program = "from taskflow.core import tracing; assert not tracing.start('test')"
+    process = stack.start("-c", program, OTEL_EXPORTER_OTLP_ENDPOINT=receiver.url, **environment)
+    assert process.wait() == 0
+    assert warning in process.output if warning else not process.output
 
 
 @pytest.fixture
