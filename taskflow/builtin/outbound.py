@@ -124,7 +124,7 @@ def _exchange(
     except AddressBlocked as blocked:
         raise RequestRefused(
             f"{origin} is at {blocked}, which is not a public address; "
-            "add it to TASKFLOW_HTTP_ALLOW on the worker to allow it"
+            "add it to TASKFLOW_HTTP_ALLOW to allow it"
         ) from None
     except httpcore2.TimeoutException:
         raise NetworkFault(f"{origin} did not finish answering in {deadline:g} s") from None
