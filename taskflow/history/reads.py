@@ -113,7 +113,7 @@ class Reader:
                 except HistoryUnavailable as error:
                     self._resting_until = time.monotonic() + _REST_SECONDS
                     log.warning("cannot read history: %s", error)
-            raise HistoryUnavailable("Redis does not have that, and history cannot be read at present")
+            raise HistoryUnavailable("Redis does not have that, and history cannot be read now")
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, ask)
 
