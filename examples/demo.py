@@ -67,14 +67,14 @@ async def send_email(to: str, template: Literal["receipt", "review_request"]) ->
     return {"message_id": f"<{random.getrandbits(48):x}@shop.example>"}
 
 
-@app.task(name="images.thumbnail", queue="media", priority="low", concurrency=1, max_retries=1)
+@app.task(name="images.thumbnail", queue="media", priority="low", max_retries=1)
 def thumbnail(path: str, widths: tuple[int, ...] = (160, 480, 1200)) -> list[str]:
     """Make a product photo in several sizes."""
     if path.endswith(".heic"):
         raise ValueError(f"unsupported image format in {path}: expected JPEG, PNG or WebP")
     for done, width in enumerate(widths):
         current_task().progress(done / len(widths), f"Resizing to {width} px")
-        time.sleep(latency(0.35))
+        time.sleep(latency(0.2))
     return [f"thumbnails/{width}/{path}" for width in widths]
 
 
@@ -145,9 +145,9 @@ def traffic() -> int:
     orders = round(ORDERS_PER_TICK * rush * random.uniform(0.6, 1.4))
     for _ in range(orders):
         place_order(customer=f"customer{random.randrange(1, 900)}")
-    if one_in(8):
-        for _ in range(random.randrange(4, 14)):
-            kind = "heic" if one_in(15) else "jpg"
+    if one_in(12):
+        for _ in range(random.randrange(20, 70)):
+            kind = "heic" if one_in(60) else "jpg"
             thumbnail.submit(f"products/{random.randrange(10**4, 10**5)}.{kind}")
     if one_in(2):
         app.submit("ml.sentiment", {"text": random.choice(REVIEWS)})

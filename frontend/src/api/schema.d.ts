@@ -177,6 +177,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/dlq/groups/{group}/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_group_insights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/dlq/groups/{group}/retry": {
         parameters: {
             query?: never;
@@ -241,6 +257,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_forecast"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/limits": {
         parameters: {
             query?: never;
@@ -281,6 +313,22 @@ export interface paths {
             cookie?: never;
         };
         get: operations["get_metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics/ai": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_ai_metrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -513,6 +561,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/tasks/{task_id}/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_task_insights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/tasks/{task_id}/logs": {
         parameters: {
             query?: never;
@@ -593,6 +657,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/tasks/natural-language": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["submit_prompt"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/workflows": {
         parameters: {
             query?: never;
@@ -661,6 +741,26 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AIMetrics: {
+            answers: {
+                [key: string]: number;
+            };
+            avg_latency_ms: number | null;
+            budget_spent: boolean;
+            calls: number;
+            cost_usd: number | null;
+            daily_budget_usd: number | null;
+            daily_token_budget: number | null;
+            enabled: boolean;
+            failures: number;
+            injections_refused: number;
+            input_tokens: number;
+            models: components["schemas"]["ModelStatus"][];
+            output_tokens: number;
+            today: components["schemas"]["Usage"];
+            tokens: number;
+            unpriced_calls: number;
+        };
         Alert: {
             checked_at: string | null;
             delivery: components["schemas"]["AlertDelivery"];
@@ -704,6 +804,11 @@ export interface components {
         };
         Alive: {
             status: "alive";
+        };
+        ArchiveStatus: {
+            backlog: number;
+            lag: number;
+            status: "ok" | "failing" | "stalled";
         };
         Attempt: {
             error: components["schemas"]["ErrorInfo"] | null;
@@ -776,6 +881,13 @@ export interface components {
             traceback: string | null;
             type: string;
         };
+        FailureAnalysis: {
+            category: "timeout" | "network" | "rate_limit" | "auth" | "validation" | "not_found" | "resource" | "dependency" | "bug" | "unknown";
+            confidence: number;
+            prevention_strategy: string;
+            recommendation: string;
+            root_cause: string;
+        };
         FailureGroup: {
             count: number;
             error_type: string;
@@ -791,15 +903,35 @@ export interface components {
             msg: string;
             type: string;
         };
+        Forecast: {
+            optimizations: components["schemas"]["Opportunity"][];
+            risks: components["schemas"]["Risk"][];
+        };
         Health: {
+            history: components["schemas"]["ArchiveStatus"] | null;
             status: "healthy";
             store_latency_ms: number;
             time: string;
             version: string;
+            warnings: string[];
             workers: number;
         };
         InputProblem: {
             detail: components["schemas"]["Fault"][];
+        };
+        Insights: {
+            evidence: string[];
+            failure_analysis: components["schemas"]["FailureAnalysis"] | null;
+            group: string | null;
+            optimization: components["schemas"]["Optimization"];
+            retry_recommendation: components["schemas"]["RetryRecommendation"];
+            source: "model" | "rules";
+            task_id: string;
+        };
+        Interpretation: {
+            parsed_task: components["schemas"]["ParsedTask"];
+            source: "model" | "rules";
+            task_id: string | null;
         };
         Limit: {
             concurrency?: number | null;
@@ -830,10 +962,37 @@ export interface components {
             totals: components["schemas"]["Totals"];
             workers: number;
         };
+        ModelStatus: {
+            avg_latency_ms: number | null;
+            calls: number;
+            cost_usd: number | null;
+            failures: number;
+            input_tokens: number;
+            last_fault: string | null;
+            model: string;
+            output_tokens: number;
+            resting_for: number | null;
+            tokens: number;
+            unpriced_calls: number;
+        };
         NewWorkflow: {
             tasks: {
                 [key: string]: components["schemas"]["WorkflowTask"];
             };
+        };
+        Opportunity: {
+            figures: {
+                [key: string]: number;
+            };
+            kind: "batching" | "chunking" | "caching";
+            message: string;
+            name: string;
+            recommendation: string;
+        };
+        Optimization: {
+            estimated_improvement: string | null;
+            recommendations: string[];
+            risk_notes: string | null;
         };
         Page_Alert_: {
             items: components["schemas"]["Alert"][];
@@ -875,6 +1034,18 @@ export interface components {
             items: components["schemas"]["WorkflowSummary"][];
             next_cursor: string | null;
         };
+        ParsedTask: {
+            confidence: number;
+            delay: number;
+            max_retries: number;
+            name: string;
+            payload: {
+                [key: string]: unknown;
+            };
+            priority: "high" | "medium" | "low";
+            reasoning: string;
+            task_type: string;
+        };
         PlainStatus: {
             dead: number;
             pending: number;
@@ -901,6 +1072,10 @@ export interface components {
             fraction: number;
             note: string | null;
         };
+        Prompt: {
+            dry_run?: boolean;
+            prompt: string;
+        };
         QueueMetrics: {
             depth: number;
             oldest_age: number | null;
@@ -926,6 +1101,21 @@ export interface components {
             payload?: {
                 [key: string]: unknown;
             } | null;
+        };
+        RetryRecommendation: {
+            reasoning: string;
+            should_retry: boolean;
+            suggested_delay: number;
+        };
+        Risk: {
+            figures: {
+                [key: string]: number;
+            };
+            kind: "failure_rate" | "timeout_drift";
+            message: string;
+            name: string;
+            recommendation: string;
+            severity: "warning" | "critical";
         };
         Schedule: {
             catch_up?: "none" | "latest" | "all";
@@ -1085,6 +1275,16 @@ export interface components {
         Unhealthy: {
             detail: string;
             status: "unhealthy";
+        };
+        Usage: {
+            avg_latency_ms: number | null;
+            calls: number;
+            cost_usd: number | null;
+            failures: number;
+            input_tokens: number;
+            output_tokens: number;
+            tokens: number;
+            unpriced_calls: number;
         };
         Worker: {
             app: string;
@@ -1433,7 +1633,7 @@ export interface operations {
             content: {
                 "application/json": {
                     [key: string]: unknown;
-                } | null;
+                };
             };
         };
         responses: {
@@ -1880,6 +2080,59 @@ export interface operations {
             };
         };
     };
+    get_group_insights: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                group: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Insights"];
+                };
+            };
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     retry_group: {
         parameters: {
             query?: never;
@@ -2026,6 +2279,49 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Alive"];
+                };
+            };
+        };
+    };
+    get_forecast: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Forecast"];
+                };
+            };
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
                 };
             };
         };
@@ -2251,6 +2547,49 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Metrics"];
+                };
+            };
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_ai_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AIMetrics"];
                 };
             };
             413: {
@@ -3297,6 +3636,59 @@ export interface operations {
             };
         };
     };
+    get_task_insights: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                task_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Insights"];
+                };
+            };
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_logs: {
         parameters: {
             query?: never;
@@ -3537,6 +3929,69 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TaskPage"];
+                };
+            };
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputProblem"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    submit_prompt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Prompt"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Interpretation"];
+                };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Interpretation"];
+                };
+            };
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
                 };
             };
             413: {

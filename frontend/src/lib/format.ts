@@ -21,6 +21,9 @@ export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
+/** An exception's class without its module, where room is short. */
+export const errorName = (errorType: string) => errorType.slice(errorType.lastIndexOf(".") + 1);
+
 /** Rounds down, so that 100% means all. */
 export function percent(share: number | null): string {
   return share === null ? NONE : `${Math.floor(share * 1000 + 1e-9) / 10}%`;

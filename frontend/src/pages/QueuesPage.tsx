@@ -13,12 +13,15 @@ import { Empty, Loaded } from "~/ui/States";
 import { Badge } from "~/ui/Status";
 import { actionsColumn, type Column, Table } from "~/ui/Table";
 
-const BRIEF_ROWS = 6;
+const BRIEF_ROWS = 9;
 
 export function QueuesPage() {
   const query = useQuery(queries.queues);
   return (
-    <Page title="Queues" about="Tasks that are ready to run, and how long the oldest has waited.">
+    <Page
+      title="Queues"
+      about="How many tasks are ready at each priority, and how long the oldest has waited."
+    >
       <Card>
         <Loaded query={query}>{(queues) => <QueueTable queues={queues} />}</Loaded>
       </Card>

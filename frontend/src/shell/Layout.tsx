@@ -26,7 +26,7 @@ export function Layout() {
       >
         Skip to content
       </a>
-      <aside className="sticky top-0 h-dvh w-54 shrink-0 border-r bg-surface max-lg:hidden">
+      <aside className="w-54 shrink-0 border-r bg-surface max-lg:hidden">
         <Sidebar />
       </aside>
       <div className="min-w-0 flex-1">

@@ -21,7 +21,7 @@ export function Sidebar() {
     "/ui/alerts": alerts?.filter((alert) => alert.status === "firing").length,
   };
   return (
-    <div className="flex h-full flex-col">
+    <div className="sticky top-0 flex h-dvh flex-col">
       <Link
         to="/"
         className="mx-4 flex h-13 shrink-0 items-center gap-2.5 text-[15px] font-semibold tracking-tight"

@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import * as queries from "~/api/queries";
 import type { FailureGroup } from "~/api/types";
 import { usePager } from "~/api/usePager";
-import { compact, sentence } from "~/lib/format";
+import { compact, errorName, sentence } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { RetryVerdict, SourceBadge, useInsights } from "~/pages/task/InsightsCard";
 import { Card } from "~/ui/Card";
@@ -100,7 +100,7 @@ function GroupRow({
           </span>
         </p>
         <p className="line-clamp-2 font-mono text-xs/5">
-          <span className="text-failed">{error_type}:</span> {message}
+          <span className="text-failed">{errorName(error_type)}:</span> {message}
         </p>
         <Diagnosis group={group} />
       </div>

@@ -152,7 +152,7 @@ function Chart({ title, series, marks, format, tick, whole, children }: ChartPro
         aria-label={`${title} in the last ${range.label}`}
         data={points}
         className="h-44 w-full"
-        margin={{ top: 6, right: 16 }}
+        margin={{ top: 10, right: 16 }}
         onClick={({ activeLabel }) => openTasks(activeLabel)}
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -160,10 +160,17 @@ function Chart({ title, series, marks, format, tick, whole, children }: ChartPro
           {...AXIS}
           dataKey="start"
           height={24}
-          minTickGap={40}
+          minTickGap={32}
+          interval="equidistantPreserveStart"
           tickFormatter={(start) => time.format(new Date(start))}
         />
-        <YAxis {...AXIS} width={54} allowDecimals={!whole} tickFormatter={tick} />
+        <YAxis
+          {...AXIS}
+          width={54}
+          niceTicks="snap125"
+          allowDecimals={!whole}
+          tickFormatter={tick}
+        />
         <Tooltip
           filterNull={false}
           isAnimationActive={false}

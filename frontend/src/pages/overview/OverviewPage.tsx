@@ -66,10 +66,11 @@ export function OverviewPage() {
       <div className="grid gap-4 xl:grid-cols-2">
         <Failures />
         <Card
-          title="Queues"
+          title="Ready tasks and oldest wait"
+          className="[&_td]:py-1.5"
           aside={
             <Link to="/ui/queues" className="link">
-              Manage queues
+              All queues
             </Link>
           }
         >

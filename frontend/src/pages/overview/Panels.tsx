@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { api, ok } from "~/api/client";
 import * as queries from "~/api/queries";
 import type { AIMetrics } from "~/api/types";
-import { compact, count, dollars, duration, sentence } from "~/lib/format";
+import { compact, count, dollars, duration, errorName, sentence } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { Slots, WorkerState } from "~/pages/WorkersPage";
 import { Card, Facts } from "~/ui/Card";
@@ -13,7 +13,7 @@ import { Badge } from "~/ui/Status";
 import { TwoLines } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 
-const ROWS = 5;
+const ROWS = 6;
 
 export function Failures() {
   const query = useQuery(queries.failureGroups(50));
@@ -43,7 +43,7 @@ export function Failures() {
                     className="relative flex items-center gap-4 px-4 py-2 hover:bg-sunken/60"
                   >
                     <div className="min-w-0 flex-1">
-                      <TwoLines detail={`${group.error_type}: ${group.message}`}>
+                      <TwoLines detail={`${errorName(group.error_type)}: ${group.message}`}>
                         <Link to={paths.group(group.group)} className="stretched font-medium">
                           {group.name}
                         </Link>

@@ -1,16 +1,16 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { Link } from "react-router";
 import type { TaskSummary, WaitingFor } from "~/api/types";
-import { duration, NONE, percent, secondsBetween } from "~/lib/format";
+import { duration, errorName, NONE, percent, secondsBetween } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { StatusBadge } from "~/ui/Status";
 import { type Column, TwoLines } from "~/ui/Table";
 import { Ago, useNow } from "~/ui/Time";
 
 export const WAITS: Record<WaitingFor, string> = {
-  worker: "needs a worker",
+  worker: "ready to run",
   time: "scheduled",
-  dependencies: "needs other tasks",
+  dependencies: "awaits other tasks",
   limit: "held by a limit",
   resume: "queue paused",
 };
@@ -71,7 +71,7 @@ function Identity({ task }: { task: TaskSummary }) {
   const detail =
     error && status !== "completed" ? (
       <span className="text-failed">
-        {error.type}: {error.message}
+        {errorName(error.type)}: {error.message}
       </span>
     ) : (
       <span className="font-mono">{task.payload_preview ?? "Large payload"}</span>

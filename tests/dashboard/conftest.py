@@ -1,0 +1,86 @@
+"""A real Chromium, on the built dashboard, against a real API and store."""
+
+import os
+import shutil
+import socket
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+from taskflow.api.app import create_app
+from taskflow.api.pages import BUILT
+from taskflow.core.settings import Settings
+from tests.support.waiting import until
+
+PATIENCE_MS = 45_000
+
+
+# Playwright keeps an event loop running on this thread, which other modules' tests must not meet.
+@pytest.fixture(scope="module")
+def browser():
+    if not (BUILT / "index.html").exists():
+        if shutil.which("npm"):
+            pytest.fail("build the dashboard first: cd frontend && npm ci && npm run build")
+        pytest.skip("building the dashboard needs Node.js")
+    names = (os.environ.get("TASKFLOW_TEST_BROWSER"), "chromium", "google-chrome")
+    program = next((path for name in names if name and (path := shutil.which(name))), None)
+    if not program:
+        pytest.skip("install chromium, or name a browser in TASKFLOW_TEST_BROWSER")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+        yield it
+
+
+@contextmanager
+def running_api():
+    """Its URL. It runs on a thread, which spares each test the start of a process."""
+    config = uvicorn.Config(
+        create_app(Settings.load()), log_config=None, timeout_graceful_shutdown=1
+    )
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            until(lambda: server.started, "the API to start")
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def open_dashboard(browser, settings):
+    """Starts an API with the settings of the moment, and gives a blank page that is based on it.
+
+    Any uncaught error, breach of the content security policy or request to another host fails
+    the test.
+    """
+    faults = []
+
+    def note_console(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    def open_page(url=None):
+        url = url or cleanup.enter_context(running_api())
+        context = cleanup.enter_context(browser.new_context(base_url=url, reduced_motion="reduce"))
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", note_console)
+        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+        return page
+
+    with ExitStack() as cleanup:
+        yield open_page
+    assert faults == []
+
+
+@pytest.fixture
+def page(open_dashboard):
+    return open_dashboard()
