@@ -17,7 +17,7 @@ from tests.flow.graphs import fan, ids, leftovers, set_limit, submit_workflow
 from tests.support.simulation import SimulatedWorker, exhaust, new_task, submit
 
 # With the Lua around it, a command takes about five microseconds.
-MOST_COMMANDS = 7500
+MOST_COMMANDS = 5000
 
 
 def sizes(small, full):
