@@ -1,0 +1,44 @@
+"""`make bench`. Run it on a machine that is doing nothing else."""
+
+import argparse
+import contextlib
+import os
+import platform
+import shutil
+import tempfile
+from importlib.metadata import version
+
+from benchmarks import chart, footprint, peers, scale, service
+from benchmarks.rig import CHECKOUT, Rig
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(peers.drain, peers.sleep, peers.submit, peers.latency, service.http),
+        *(footprint.processes, footprint.memory, footprint.idle, scale.scale, scale.order),
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {min(unknown)}")
+
+    folder = tempfile.mkdtemp(prefix="taskflow-bench-")
+    with contextlib.chdir(folder), Rig.start() as rig:
+        server = rig.redis.info("server")["redis_version"]
+        print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Redis {server}")
+        print(", ".join(f"{name} {version(name)}" for name in peers.PEERS))
+        for name in options.parts or PARTS:
+            for finding in PARTS[name](rig, options.rounds):
+                print(finding, flush=True)
+                if finding.work == "Drain, sync no-ops":
+                    chart.draw(finding.figures, CHECKOUT / "docs" / "images" / "drain.svg")
+    shutil.rmtree(folder)
+
+
+main()

@@ -1,0 +1,47 @@
+import time
+
+from benchmarks import work
+from taskflow import Taskflow
+
+WORKER = f"taskflow worker {__name__} --concurrency 16"
+
+app = Taskflow()
+
+
+@app.task
+def noop(text: str) -> int:
+    return work.noop()
+
+
+@app.task
+async def async_noop(text: str) -> int:
+    return work.noop()
+
+
+@app.task
+def nap(text: str) -> int:
+    return work.nap()
+
+
+@app.task
+def stamp(text: str) -> int:
+    return work.stamp(text)
+
+
+@app.task
+def burn(text: str) -> int:
+    return sum(n * n for n in range(100_000))
+
+
+@app.task
+def linger(seconds: float) -> None:
+    work.note(time.monotonic())
+    time.sleep(seconds)
+
+
+def submit(task: str, text: str) -> None:
+    globals()[task].submit(text)
+
+
+def bulk(task: str, texts: list[str]) -> None:
+    globals()[task].submit_many({"text": text} for text in texts)

@@ -1,0 +1,88 @@
+"""Whether Taskflow keeps its speed with a million tasks stored, and its order at full speed."""
+
+import statistics
+import time
+from collections.abc import Iterator
+
+import httpx2
+
+from benchmarks.contenders import on_taskflow as tasks
+from benchmarks.footprint import pool_megabytes
+from benchmarks.peers import US
+from benchmarks.report import Finding, medians
+from benchmarks.rig import Rig, until
+from benchmarks.service import api
+from benchmarks.work import NOTES, PAYLOAD
+
+_SAMPLE = 50_000
+_ROUTES = (
+    *("/tasks", "/tasks?status=completed", "/tasks?q=nowhere", "/tasks/dead", "/dlq/groups"),
+    *("/metrics", "/metrics/queues"),
+)
+
+
+def scale(rig: Rig, rounds: int) -> Iterator[Finding]:
+    rates: dict[str, dict[str, float]] = {"Submit": {}, "Drain": {}}
+    memory = {}
+    rig.reset()
+    tasks.app.submit("noop", {"text": PAYLOAD})
+    for stored in (100_000, 1_000_000):
+        label = f"{stored:,}"
+        rig.produce(US, "bulk", "noop", stored - tasks.app.metrics().totals.submitted)
+        rates["Submit"][label] = statistics.median(
+            rig.produce(US, "bulk", "noop", _SAMPLE // 2) for _ in range(rounds)
+        )
+        rates["Drain"][label] = statistics.median(
+            rig.drain_rate(US, _SAMPLE) for _ in range(rounds)
+        )
+        rig.produce(US, "bulk", "noop", _SAMPLE)
+        NOTES.write_text("")
+        with rig.worker(US, noted_calls=(_SAMPLE // 2,)) as worker:
+            rig.notes(1)
+            memory[label] = pool_megabytes(worker.pid)
+    for work, figures in rates.items():
+        kept = figures["1,000,000"] / figures["100,000"]
+        yield Finding(f"{work} at a million", f"{kept:.0%}", "80%", kept >= 0.8, figures, "tasks/s")
+    growth = memory["1,000,000"] - memory["100,000"]
+    yield Finding("Pool at a million", f"{growth:+.1f} MB", "no growth", growth < 2, memory, "MB")
+    yield _routes(rig)
+
+
+def _routes(rig: Rig) -> Finding:
+    tasks.stamp.options(priority="high", max_retries=0).submit_many([{"text": "broken"}] * 5000)
+    with rig.worker(US):
+        until(lambda: tasks.app.metrics().tasks.failed == 5000)
+    with api() as port, httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as http:
+
+        def measure(route: str) -> float:
+            return http.get(route).raise_for_status().elapsed.total_seconds() * 1000
+
+        times = medians(_ROUTES, measure, rounds=15)
+    worst = max(times.values())
+    return Finding(
+        "Routes at a million", f"at most {worst:.0f} ms", "50 ms", worst <= 50, times, "ms"
+    )
+
+
+def order(rig: Rig, rounds: int) -> Iterator[Finding]:
+    delays = {}
+    for task, backlog in (("noop", 150_000), ("nap", 20_000)):
+        rig.reset()
+        rig.produce(US, "bulk", task, backlog)
+        with rig.worker(US):
+            until(lambda: tasks.app.metrics().totals.completed > 500)
+            for _ in range(20):
+                tasks.stamp.options(priority="high").submit(str(time.monotonic()))
+                time.sleep(0.1)
+            delays[task] = max(rig.notes(20)) * 1000
+    worst = max(delays.values())
+    yield Finding("Overtaking", f"at most {worst:.0f} ms", "100 ms", worst <= 100, delays, "ms")
+
+    rig.reset()
+    with rig.worker(US, "--processes", "4", "--concurrency", "1"):
+        until(lambda: len(tasks.app.workers()) == 4)
+        time.sleep(1)
+        tasks.linger.submit_many([{"seconds": 5}] * 4)
+        starts = rig.notes(4)
+    spread = (max(starts) - min(starts)) * 1000
+    yield Finding("Four long tasks", f"start within {spread:.0f} ms", "together", spread <= 100)
