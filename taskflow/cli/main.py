@@ -22,9 +22,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Tasks": {
         "submit": ("submit:submit", "Submit a task from the catalogue, or a file of tasks."),
+        "ask": ("ai:ask", "Submit a task described in plain English."),
         "status": ("task:get", "Show a task and its attempts."),
         "task": ("task:task", "Create, list, inspect, change, cancel and delete tasks."),
         "dlq": ("dlq:dlq", "List, retry and clear dead letters."),
+        "insights": ("ai:insights", "Explain why a task failed, and what to do."),
     },
     "Flow": {
         "queue": ("queue:queue", "List, pause and resume queues."),
