@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -12,24 +13,32 @@ from fastapi_offline import FastAPIOffline
 from taskflow.ai.assistant import Assistant
 from taskflow.ai.settings import AISettings
 from taskflow.api import errors, pages
+from taskflow.api.access import policy
+from taskflow.api.access.credentials import Credentials
+from taskflow.api.access.gate import Gate
 from taskflow.api.routers import (
     ai,
     alerts,
+    audit,
     catalog,
     dlq,
     events,
     health,
+    keys,
     limits,
     metrics,
     prometheus,
     queues,
     schedules,
+    session,
     submissions,
     tasks,
+    tenants,
     workflows,
 )
 from taskflow.api.tenants import Tenant, Tenants
 from taskflow.core import tracing
+from taskflow.core.access import AccessSettings
 from taskflow.core.errors import TaskflowError
 from taskflow.core.settings import Settings
 from taskflow.store import diagnosis
@@ -52,9 +61,12 @@ ROUTERS = (
     prometheus.router,
     alerts.router,
     events.router,
+    keys.router,
+    audit.router,
+    tenants.router,
 )
 # These show no tenant's data, and so do not depend on `current_tenant`.
-PUBLIC_ROUTERS = (health.router, pages.router)
+PUBLIC_ROUTERS = (health.router, session.router, pages.router)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -75,25 +87,35 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.tenants = Tenants(settings or Settings.load())
     app.state.assistant = Assistant(AISettings.load())
+    app.state.access = AccessSettings.load()
+    app.state.credentials = Credentials(app.state.tenants.directory, app.state.access.admin_key)
+    app.add_middleware(Gate)
     errors.install(app)
     for router in ROUTERS:
-        app.include_router(router, responses=errors.refusals(413, 422, 503))
+        app.include_router(router, responses=errors.refusals(401, 403, 413, 422, 503))
     for router in PUBLIC_ROUTERS:
         app.include_router(router)
+    generate_schema = app.openapi
+
+    def schema_with_roles() -> dict[str, Any]:
+        return policy.describe(generate_schema())
+
+    app.openapi = schema_with_roles  # type: ignore[method-assign]
     return app
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    tenants: Tenants = app.state.tenants
+    if warning := app.state.access.warning:
+        log.warning("%s", warning)
     # On the side, so that the API starts at once and answers 503 while the store is away.
-    checkup = asyncio.create_task(_log_warnings(tenants[tenants.settings.tenant]))
+    checkup = asyncio.create_task(_log_warnings(app.state.tenants.home))
     try:
         yield
     finally:
         checkup.cancel()
         await asyncio.wait([checkup])
-        await tenants.close()
+        await app.state.tenants.close()
         await app.state.assistant.close()
 
 

@@ -1,20 +1,29 @@
-"""Whose data a request may reach."""
+"""Whose data a request may reach. `access.gate` has decided that before a route runs."""
 
 from typing import Annotated
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from taskflow.api.access import visits
 from taskflow.api.tenants import Tenant, Tenants
 
 
 async def current_tenant(connection: HTTPConnection) -> Tenant:
-    """The only place where a tenant is chosen, and so the place to check who is calling.
+    tenant: Tenant = connection.scope["tenant"]
+    return tenant
 
-    Every route and WebSocket that touches the store depends on it, except the health checks.
-    """
+
+async def current_visit() -> visits.Visit:
+    return visits.current.get()
+
+
+async def _all_tenants(connection: HTTPConnection) -> Tenants:
     tenants: Tenants = connection.app.state.tenants
-    return tenants[tenants.settings.tenant]
+    return tenants
 
 
 CurrentTenant = Annotated[Tenant, Depends(current_tenant)]
+CurrentVisit = Annotated[visits.Visit, Depends(current_visit)]
+# Only for the routes that manage keys and tenants. They ask the visit which the caller may reach.
+AllTenants = Annotated[Tenants, Depends(_all_tenants)]

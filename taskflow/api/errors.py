@@ -16,7 +16,11 @@ RETRY_LATER = {"Retry-After": "2"}
 
 _MOST_FAULTS = 20
 # Where the store's refusals lie, when not in the body.
-_PLACES: dict[str | int, str] = {"cursor": "query", "Idempotency-Key": "header"}
+_PLACES: dict[str | int, str] = {
+    "cursor": "query",
+    "Idempotency-Key": "header",
+    "X-Taskflow-Tenant": "header",
+}
 _STATUSES: dict[type[errors.TaskflowError], int] = {
     errors.NotFound: 404,
     errors.WrongState: 409,
@@ -25,6 +29,8 @@ _STATUSES: dict[type[errors.TaskflowError], int] = {
 }
 _MEANINGS = {
     400: "The request was refused",
+    401: "An API key is needed, or the one sent is not valid",
+    403: "The caller's role or tenant does not allow this",
     404: "Nothing has that id or name",
     409: "The action does not apply in the present state",
     412: "The task has changed since the version in `If-Match`",
@@ -49,7 +55,7 @@ class InputProblem(BaseModel):
 
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """Describes a route's errors in OpenAPI. Every route already has 413, 422 and 503."""
+    """Describes a route's errors in OpenAPI. Every route already has 401, 403, 413, 422 and 503."""
     return {
         status: {
             "model": InputProblem if status in (413, 422) else Problem,
@@ -69,6 +75,13 @@ def install(app: FastAPI) -> None:
     app.exception_handler(RequestValidationError)(_malformed)
     app.exception_handler(errors.InvalidInput)(_invalid)
     app.exception_handler(errors.TaskflowError)(_refused)
+
+
+async def answer(request: Request, error: errors.TaskflowError) -> JSONResponse:
+    """For middleware, which the installed handlers do not cover."""
+    if isinstance(error, errors.InvalidInput):
+        return await _invalid(request, error)
+    return await _refused(request, error)
 
 
 async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -30,12 +30,13 @@ class JsonRequest(Request):
 
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
-            _check_size(int(self.headers.get("content-length", 0)))
+            most = self.scope.get("most_bytes", MAX_REQUEST_BYTES)
+            _check_size(int(self.headers.get("content-length", 0)), most)
             body = bytearray()
             try:
                 async for chunk in self.stream():
                     body += chunk
-                    _check_size(len(body))
+                    _check_size(len(body), most)
             except ClientDisconnect:
                 raise HTTPException(400, "the request was cut short") from None
             # A page on another origin can send other types without the browser asking first.
@@ -68,9 +69,9 @@ class JsonRoute(APIRoute):
         return handle_strictly
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_REQUEST_BYTES:
-        reason = f"a request is at most {MAX_REQUEST_BYTES:,} bytes"
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        reason = f"a request is at most {most:,} bytes"
         raise HTTPException(413, [fault(reason, "body")])
 
 

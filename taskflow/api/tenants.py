@@ -1,5 +1,9 @@
 """What an API process holds for each tenant."""
 
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from taskflow.api.catalog import CachedCatalog
 from taskflow.api.feed import EventFeed
 from taskflow.api.intake import Intake
@@ -11,6 +15,10 @@ from taskflow.core.submission import NewTask, Submission, prepare
 from taskflow.history.reads import Reader
 from taskflow.store import AsyncStore
 from taskflow.store.submissions import Idempotency
+from taskflow.store.tenants import DIRECTORY, Enrolment
+
+# More only while more than this have a request or a socket open.
+MOST_OPEN_TENANTS = 100
 
 
 class Submitted(Record):
@@ -27,6 +35,7 @@ class Tenant:
         self.history = history
         self.catalog = CachedCatalog(self.store)
         self.events = EventFeed(self.store)
+        self.enrolment = Enrolment(name)
         self._intake = Intake(self.store)
 
     async def prepare(self, submission: Submission, allow_unknown: bool = False) -> NewTask:
@@ -50,18 +59,32 @@ class Tenant:
 
 
 class Tenants:
-    """Opens each tenant when it is first asked for."""
+    """Opens each tenant when it is asked for, and closes those that have been idle longest."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.directory = AsyncStore.from_settings(settings, tenant=DIRECTORY)
         self._history = Reader(HistorySettings.load())
-        # Opened now, so that a wrong setting stops the start and not the first request.
-        self._open = {settings.tenant: Tenant(settings.tenant, settings, self._history)}
+        # The API's own. Opened now, so that a wrong setting stops the start, and never closed.
+        self.home = Tenant(settings.tenant, settings, self._history)
+        self._open = {self.home.name: self.home}
+        self._users = Counter({self.home.name: 1})
 
-    def __getitem__(self, name: str) -> Tenant:
-        if name not in self._open:
-            self._open[name] = Tenant(name, self.settings, self._history)
-        return self._open[name]
+    @asynccontextmanager
+    async def using(self, name: str, writing: bool = False) -> AsyncIterator[Tenant]:
+        """A tenant that is written to is listed, so that the scheduler serves it."""
+        # The latest to be used comes last.
+        tenant = self._open.pop(name, None) or Tenant(name, self.settings, self._history)
+        self._open[name] = tenant
+        self._users[name] += 1
+        try:
+            if len(self._open) > MOST_OPEN_TENANTS:
+                await self._close_idlest()
+            if writing and tenant.enrolment.is_due:
+                await self.directory.run(tenant.enrolment.renew())
+            yield tenant
+        finally:
+            self._users[name] -= 1
 
     async def dismiss_listeners(self) -> None:
         """Answer long polls now, so that they do not hold up a shutdown."""
@@ -71,4 +94,13 @@ class Tenants:
     async def close(self) -> None:
         while self._open:
             await self._open.popitem()[1].close()
+        await self.directory.close()
         await self._history.close()
+
+    async def _close_idlest(self) -> None:
+        idle = [name for name in self._open if not self._users[name]]
+        surplus = [self._open.pop(name) for name in idle[: len(self._open) - MOST_OPEN_TENANTS]]
+        for tenant in surplus:
+            del self._users[tenant.name]
+        for tenant in surplus:
+            await tenant.close()

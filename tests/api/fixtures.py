@@ -14,7 +14,9 @@ from taskflow.api.app import create_app
 def serving(settings):
     """A client of a started app, which takes it for a direct caller on loopback."""
     app = create_app(settings)
-    with TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 50000)) as client:
+    # Whatever the base URL, the test client would address its WebSockets to `testserver`.
+    direct = {"client": ("127.0.0.1", 50000), "headers": {"Host": "127.0.0.1"}}
+    with TestClient(app, base_url="http://127.0.0.1", **direct) as client:
         yield client
 
 

@@ -8,14 +8,14 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from taskflow.api.app import PUBLIC_ROUTERS, create_app
-from taskflow.api.dependencies import current_tenant
+from taskflow.api.dependencies import current_tenant, current_visit
 from taskflow.api.routing import JsonRoute
 from tests.api.fixtures import submit
 
 
 def depends_on_the_tenant(dependant):
     return any(
-        each.call is current_tenant or depends_on_the_tenant(each)
+        each.call in (current_tenant, current_visit) or depends_on_the_tenant(each)
         for each in dependant.dependencies
     )
 
@@ -43,6 +43,7 @@ def test_generated_requests_get_no_500_and_answers_fit_the_schema(stack, api, wo
     """No worker or scheduler runs, so no generated task, callback or webhook is ever acted on."""
     url = stack.api().url
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
+    schema.config.generation.update(with_security_parameters=False)  # Made-up keys get only 401.
     for operation in (each.ok() for each in schema.get_all_operations()):
         dead = submit(api, max_retries=0, queue="seed", priority="high")
         worker.queues = ["seed"]

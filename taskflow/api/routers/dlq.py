@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
+from taskflow.api.access.visits import noted
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.filters import DeadLetterQuery
@@ -49,14 +50,14 @@ async def list_dead_letters(
 
 @router.delete("/dlq")
 async def clear_dead_letters(tenant: CurrentTenant) -> Deleted:
-    return Deleted(deleted=await tenant.store.run(dlq.clear()))
+    return noted(Deleted(deleted=await tenant.store.run(dlq.clear())))
 
 
 @router.post("/dlq/retry")
 async def retry_dead_letters(tenant: CurrentTenant, replay: Replay | None = None) -> Retried:
     """Retry every dead letter, except those whose `unique_key` another task now holds."""
     delay = replay.delay if replay else 0
-    return Retried(retried=await tenant.store.run(dlq.retry_all(delay=delay)))
+    return noted(Retried(retried=await tenant.store.run(dlq.retry_all(delay=delay))))
 
 
 @router.get("/dlq/groups")
@@ -77,12 +78,12 @@ async def retry_group(
     group: GroupPath, tenant: CurrentTenant, replay: Replay | None = None
 ) -> Retried:
     delay = replay.delay if replay else 0
-    return Retried(retried=await tenant.store.run(dlq.retry_all(group, delay)))
+    return noted(Retried(retried=await tenant.store.run(dlq.retry_all(group, delay))))
 
 
 @router.delete("/dlq/groups/{group}", responses=refusals(404))
 async def delete_group(group: GroupPath, tenant: CurrentTenant) -> Deleted:
-    return Deleted(deleted=await tenant.store.run(dlq.clear(group)))
+    return noted(Deleted(deleted=await tenant.store.run(dlq.clear(group))))
 
 
 @router.get("/dlq/{task_id}", responses=refusals(404))

@@ -49,7 +49,7 @@ class Alive(Record):
 async def get_health(request: Request) -> Health | JSONResponse:
     """Whether this process can serve: for readiness probes and load balancers."""
     tenants: Tenants = request.app.state.tenants
-    store = tenants[tenants.settings.tenant].store
+    store = tenants.home.store
     try:
         asked_at = time.monotonic()
         now = await store.run(upkeep.ping())

@@ -1,5 +1,6 @@
 """Concurrency and rate limits."""
 
+from taskflow.api.access.visits import noted
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.routing import new_router
@@ -35,7 +36,7 @@ async def get_limit(name: TaskName, tenant: CurrentTenant) -> LimitState:
 @router.put("/limits/{name}")
 async def set_limit(name: TaskName, limit: Limit, tenant: CurrentTenant) -> LimitState:
     """Name it for a task, or for a shared limit. It overrides the code's, across deploys."""
-    await tenant.store.run(limits.put(name, limit))
+    await tenant.store.run(limits.put(name, noted(limit)))
     return await get_limit(name, tenant)
 
 

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from fastapi import Query, Response
 from pydantic import Field, model_validator
 
-from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.access.visits import noted
+from taskflow.api.dependencies import CurrentTenant, CurrentVisit
 from taskflow.api.errors import refusals
 from taskflow.api.filters import TaskQuery
 from taskflow.api.parameters import IfMatch, TaskIdPath
@@ -21,6 +22,8 @@ from taskflow.store import dlq, tasks
 router = new_router("tasks")
 
 MAX_WAIT_SECONDS = 60
+
+_SINGLE_ACTIONS = {"cancel": "cancel_task", "retry": "retry_dead_letter", "delete": "delete_task"}
 
 
 class TaskChange(Request):
@@ -61,9 +64,12 @@ async def list_tasks(query: Annotated[TaskQuery, Query()], tenant: CurrentTenant
 
 
 @router.post("/tasks/bulk")
-async def act_on_tasks(bulk: BulkAction, tenant: CurrentTenant) -> BulkOutcome:
+async def act_on_tasks(bulk: BulkAction, tenant: CurrentTenant, visit: CurrentVisit) -> BulkOutcome:
     """Cancel, retry or delete each task by itself: one that is refused does not stop the rest."""
     outcome = BulkOutcome(succeeded=[], refused=[])
+    # Audited task by task, so that a search for any of them finds it.
+    visit.action, visit.targets = _SINGLE_ACTIONS[bulk.action], outcome.succeeded
+    visit.detail = "in bulk"
     for task_id in dict.fromkeys(bulk.task_ids):
         try:
             if bulk.action == "delete":
@@ -126,6 +132,7 @@ async def change_task(
     tenant: CurrentTenant,
 ) -> Task:
     """Change the priority or start time of a pending task."""
+    noted(change)
     await tenant.store.run(tasks.edit(task_id, change.priority, change.run_at, version))
     return await get_task(task_id, response, tenant)
 

@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 from pydantic import Field
 
+from taskflow.api.access.visits import noted
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.parameters import (
@@ -97,10 +98,10 @@ async def get_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Wo
 @router.post("/workflows/{workflow_id}/cancel", responses=refusals(404))
 async def cancel_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Cancelled:
     """Cancel every task that has not completed, dead letters included."""
-    return Cancelled(cancelled=await tenant.store.run(workflows.cancel(workflow_id)))
+    return noted(Cancelled(cancelled=await tenant.store.run(workflows.cancel(workflow_id))))
 
 
 @router.post("/workflows/{workflow_id}/retry", responses=refusals(404))
 async def retry_workflow(workflow_id: WorkflowIdPath, tenant: CurrentTenant) -> Retried:
     """Retry its dead letters. The tasks that wait for them then go on."""
-    return Retried(retried=await tenant.store.run(workflows.retry(workflow_id)))
+    return noted(Retried(retried=await tenant.store.run(workflows.retry(workflow_id))))

@@ -1,0 +1,60 @@
+"""The least role that may call each route, by operation id. One that is not here is refused."""
+
+from typing import Any
+
+from taskflow.core.access import Role
+
+# These show nothing of any tenant.
+PUBLIC = frozenset(
+    {
+        "get_health",
+        "get_liveness",
+        "dashboard_page",
+        "dashboard_asset",
+        "openapi",
+        "custom_swagger_ui_html",
+        "swagger_ui_redirect",
+        "static-offline-docs",
+    }
+)
+# These find out for themselves who is calling.
+SESSION = frozenset({"get_session", "sign_in", "sign_out"})
+
+_BY_ROLE: dict[Role, str] = {
+    "viewer": """
+        list_tasks get_task get_result get_logs stream_events get_catalog
+        list_dead_letters get_dead_letter list_groups get_group
+        list_workflows get_workflow list_schedules get_schedule list_limits get_limit
+        get_metrics list_queues list_workers get_timeseries get_plain_status get_prometheus_metrics
+        get_task_insights get_group_insights get_forecast get_ai_metrics
+        list_alerts get_alert list_tenants get_tenant
+    """,
+    "producer": "submit_task submit_batch enqueue_task submit_workflow submit_prompt",
+    "operator": """
+        change_task cancel_task delete_task act_on_tasks cancel_workflow retry_workflow
+        retry_dead_letter retry_dead_letters clear_dead_letters retry_group delete_group
+        pause_queue resume_queue set_limit delete_limit
+        set_schedule delete_schedule pause_schedule resume_schedule run_schedule
+    """,
+    "admin": """
+        list_keys create_key revoke_key list_audit set_tenant
+        set_alert delete_alert send_test_alert
+    """,
+}
+LEAST_ROLE: dict[str, Role] = {
+    operation: role for role, operations in _BY_ROLE.items() for operation in operations.split()
+}
+
+
+def is_audited(operation: str, method: str) -> bool:
+    return method != "GET" and LEAST_ROLE[operation] in ("operator", "admin")
+
+
+def describe(schema: dict[str, Any]) -> dict[str, Any]:
+    """Say in an OpenAPI document how to send a key, and which role each route needs."""
+    schema["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}
+    for path in schema["paths"].values():
+        for operation in path.values():
+            if role := LEAST_ROLE.get(operation["operationId"]):
+                operation["security"] = [{"apiKey": [role]}]
+    return schema

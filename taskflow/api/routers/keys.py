@@ -1,0 +1,67 @@
+"""API keys."""
+
+import re
+from typing import Literal
+
+from fastapi import Response
+from pydantic import Field
+
+from taskflow.api.dependencies import AllTenants, CurrentVisit
+from taskflow.api.errors import refusals
+from taskflow.api.parameters import Cursor, PageLimit
+from taskflow.api.routing import new_router
+from taskflow.core.access import KEY_ID_PATTERN, ApiKey, NewApiKey, Role
+from taskflow.core.errors import NotFound
+from taskflow.core.models import Page, Record
+from taskflow.core.names import ShortName
+from taskflow.core.submission import Request
+from taskflow.store import keys
+
+router = new_router("access")
+
+
+class KeyRequest(Request):
+    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]+$", examples=["ci"])
+    """Who or what will hold it. The audit log shows this."""
+    role: Role
+    tenant: ShortName | None = None
+    """The caller's own by default."""
+
+
+class RevokedKey(Record):
+    id: str
+    status: Literal["revoked"] = "revoked"
+
+
+@router.get("/keys")
+async def list_keys(
+    visit: CurrentVisit, tenants: AllTenants, limit: PageLimit = 50, cursor: Cursor = None
+) -> Page[ApiKey]:
+    """A caller who acts across tenants gets every tenant's keys, unless they name one."""
+    return await tenants.directory.run(keys.page(visit.chosen_tenant, limit, cursor))
+
+
+@router.post("/keys", status_code=201, responses=refusals(409))
+async def create_key(
+    wanted: KeyRequest, response: Response, visit: CurrentVisit, tenants: AllTenants
+) -> NewApiKey:
+    """Only a digest of `key` is stored, so it cannot be shown again."""
+    visit.choose_tenant(wanted.tenant or visit.tenant)
+    visit.detail = f"{wanted.name} ({wanted.role})"
+    key = await tenants.directory.run(
+        keys.create(wanted.name, wanted.role, visit.tenant, visit.known_caller.name)
+    )
+    visit.targets = [key.id]
+    response.headers["Cache-Control"] = "no-store"
+    return key
+
+
+@router.delete("/keys/{key_id}", responses=refusals(404))
+async def revoke_key(key_id: str, visit: CurrentVisit) -> RevokedKey:
+    """Takes effect at once, also on the key's sessions and open WebSockets."""
+    if not re.fullmatch(KEY_ID_PATTERN, key_id):
+        raise NotFound("that is not the id of a key")  # Not quoted: it may be the key itself.
+    key = await visit.credentials.revoke(key_id, visit.known_caller.tenant)
+    visit.choose_tenant(key["tenant"])
+    visit.detail = f"{key['name']} ({key['role']})"
+    return RevokedKey(id=key_id)

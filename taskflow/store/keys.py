@@ -1,0 +1,82 @@
+"""API keys and dashboard sessions, of which only digests are stored. Run these on the directory.
+
+`credential:DIGEST` holds a key's or a session's JSON, so that one plain read checks many callers.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from taskflow.core import access
+from taskflow.core.access import ApiKey, NewApiKey, Role
+from taskflow.core.errors import InvalidInput
+from taskflow.core.models import Page
+from taskflow.core.names import new_id
+from taskflow.core.times import from_micros
+from taskflow.store.calls import Command, Key, Op, Script
+from taskflow.store.tasks import action_args
+
+Credential = dict[str, Any]
+
+_PREFIX_CHARS = 10
+
+
+def create(name: str, role: Role, tenant: str, created_by: str) -> Op[NewApiKey]:
+    secret = access.new_key()
+    key: Credential = {
+        "id": new_id("key"),
+        "name": name,
+        "role": role,
+        "tenant": tenant,
+        "prefix": secret[:_PREFIX_CHARS],
+        "created_by": created_by,
+    }
+    created_at = yield Script("create_key", {"key": key, "digest": access.digest(secret)})
+    return NewApiKey(**key, key=secret, created_at=from_micros(created_at), last_used_at=None)
+
+
+def revoke(key_id: str, tenant: str | None) -> Op[Credential]:
+    """Raises `NotFound`, also for a key that is not `tenant`'s. None stands for any tenant."""
+    key: Credential = json.loads(
+        (yield Script("revoke_key", action_args(id=key_id, tenant=tenant)))
+    )
+    return key
+
+
+def page(tenant: str | None, limit: int, cursor: str | None = None) -> Op[Page[ApiKey]]:
+    """Newest first. None stands for every tenant."""
+    if cursor and not re.fullmatch(r"[0-9]{1,16}", cursor):
+        raise InvalidInput("is not a cursor of this list", "cursor")
+    args = {"tenant": tenant or False, "limit": limit + 1, "cursor": cursor or False}
+    rows = yield Script("read_keys", args)
+    items = [
+        ApiKey(
+            **json.loads(document),
+            created_at=from_micros(created_at),
+            last_used_at=used_at and from_micros(used_at),
+        )
+        for document, created_at, used_at in rows[:limit]
+    ]
+    next_cursor = rows[limit - 1][1].decode() if len(rows) > limit else None
+    return Page[ApiKey](items=items, next_cursor=next_cursor)
+
+
+def look_up(digests: Sequence[str]) -> Op[list[Credential | None]]:
+    """A key has an `id`, and for a while after it is revoked is still found, marked `revoked`."""
+    documents = yield Command(("MGET", *(Key(f"credential:{each}") for each in digests)))
+    return [document and json.loads(document) for document in documents]
+
+
+def note_use(key_id: str) -> Op[None]:
+    yield Script("note_key_use", {"id": key_id})
+
+
+def open_session(digest: str, session: Credential, owner: str, seconds: int) -> Op[None]:
+    """Ends the owner's oldest session if there are too many."""
+    args = {"digest": digest, "session": session, "owner": owner, "seconds": seconds}
+    yield Script("open_session", args)
+
+
+def close_session(digest: str) -> Op[None]:
+    yield Command(("DEL", Key(f"credential:{digest}")))
