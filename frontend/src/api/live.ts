@@ -18,7 +18,9 @@ const TICK_MS = 200;
 // Ages and heartbeats change with no event, so even a quiet store is read this often.
 const QUIET_MS = 5000;
 const POLL_MS = 2000;
-const LONGEST_RECONNECT_MS = 15_000;
+// A slow read, of a huge workflow or from a struggling API, is followed by a longer rest.
+const REST_PER_READ = 5;
+const LONGEST_WAIT_MS = 15_000;
 // About 1,000 events a second. Past that something has always changed, and hearing of each change
 // only costs the API time, so the socket takes a rest.
 const FLOOD_CHARS_PER_SECOND = 150_000;
@@ -45,18 +47,20 @@ export function useLiveUpdates(client: QueryClient) {
   }, [client, isPaused, isVisible]);
 }
 
-const askedAt = new WeakMap<Query, number>();
+const lastReads = new WeakMap<Query, { askedAt: number; rest: number }>();
 
 function refreshDue(client: QueryClient) {
   const now = Date.now();
   const idle = connection.get() === "open" ? QUIET_MS : POLL_MS;
   for (const query of client.getQueryCache().findAll({ type: "active", fetchStatus: "idle" })) {
+    const { askedAt, rest } = lastReads.get(query) ?? { askedAt: 0, rest: 0 };
     const age = now - Math.max(query.state.dataUpdatedAt, query.state.errorUpdatedAt);
-    const changed = changedAt >= (askedAt.get(query) ?? 0);
-    if (age >= (query.meta?.pace ?? 1) * 1000 && (changed || age >= idle)) {
-      askedAt.set(query, now);
-      void client.refetchQueries({ queryKey: query.queryKey, exact: true });
-    }
+    const pace = (query.meta?.pace ?? 1) * 1000;
+    if (age < Math.max(pace, rest, changedAt >= askedAt ? 0 : idle)) continue;
+    void client.refetchQueries({ queryKey: query.queryKey, exact: true }).then(() => {
+      const rest = Math.min((Date.now() - now) * REST_PER_READ, LONGEST_WAIT_MS);
+      lastReads.set(query, { askedAt: now, rest });
+    });
   }
 }
 
@@ -88,7 +92,7 @@ function listen(): () => void {
     };
     socket.onclose = () => {
       connection.set("lost");
-      reconnectIn(Math.min(500 * 2 ** failures++, LONGEST_RECONNECT_MS));
+      reconnectIn(Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS));
     };
   }
 

@@ -34,6 +34,12 @@ export const catalog = queryOptions({
   meta: { pace: 30 },
 });
 
+export const tenants = queryOptions({
+  queryKey: ["tenants"],
+  queryFn: async () => (await ok(api.GET("/tenants"))).items,
+  meta: { pace: 10 },
+});
+
 export function failureGroups(limit: number, cursor?: string) {
   return queryOptions({
     queryKey: ["groups", limit, cursor],

@@ -1,8 +1,38 @@
-import { queryOptions } from "@tanstack/react-query";
-import type { Role } from "./types";
+/** Who is looking. The API enforces roles; the dashboard only hides what would be refused. */
+
+import { queryOptions, useQuery } from "@tanstack/react-query";
+import { api, hasStatus, ok } from "./client";
+import { ROLES, type Role, type Session } from "./types";
+
+/** Null when the caller has to sign in. */
 export const session = queryOptions({
   queryKey: ["session"],
-  queryFn: async (): Promise<{ role: Role } | null> => ({ role: "admin" }),
+  queryFn: (): Promise<Session | null> =>
+    ok(api.GET("/session")).catch((error) => {
+      if (hasStatus(error, 401)) return null;
+      throw error;
+    }),
+  staleTime: Infinity,
+  meta: { pace: 60 },
 });
-export const useRoles = () => (_: Role) => true;
-export const useRole = (_: Role) => true;
+
+export function useRoles(): (least: Role) => boolean {
+  const role = useQuery(session).data?.role ?? "viewer";
+  return (least) => ROLES.indexOf(role) >= ROLES.indexOf(least);
+}
+
+export const useRole = (least: Role) => useRoles()(least);
+
+// Each of these loads the page afresh, so that nothing of one caller or tenant is shown to the next.
+
+export async function signIn(body: { key?: string; tenant?: string }, destination: string) {
+  await ok(api.POST("/session", { body }));
+  location.assign(destination);
+  return undefined;
+}
+
+export async function signOut() {
+  await ok(api.DELETE("/session"));
+  location.assign("/");
+  return undefined;
+}

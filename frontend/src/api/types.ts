@@ -4,7 +4,9 @@ type Schemas = components["schemas"];
 
 export type AIMetrics = Schemas["AIMetrics"];
 export type Alert = Schemas["Alert"];
+export type ApiKey = Schemas["ApiKey"];
 export type Attempt = Schemas["Attempt"];
+export type AuditEntry = Schemas["AuditEntry"];
 export type Backlog = Schemas["Backlog"];
 export type CatalogEntry = Schemas["CatalogEntry"];
 export type ErrorInfo = Schemas["ErrorInfo"];
@@ -16,6 +18,7 @@ export type Metrics = Schemas["Metrics"];
 export type Point = Schemas["Point"];
 export type Queue = Schemas["QueueMetrics"];
 export type Schedule = Schemas["ScheduleState"];
+export type Session = Schemas["Session"];
 export type Submission = Schemas["Submission"];
 export type Task = Schemas["Task"];
 export type TaskPage = Schemas["TaskPage"];
@@ -27,7 +30,7 @@ export type WorkflowSummary = Schemas["WorkflowSummary"];
 export type Priority = Task["priority"];
 export type Status = Task["status"];
 export type WaitingFor = NonNullable<Task["waiting_for"]>;
-export type Role = "viewer" | "producer" | "operator" | "admin";
+export type Role = Session["role"];
 
 export const PRIORITIES: Priority[] = ["high", "medium", "low"];
 export const STATUSES: Status[] = ["pending", "running", "completed", "failed", "cancelled"];

@@ -16,10 +16,10 @@ export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `rate_limit` reads "Rate limit". */
-export function sentence(name: string): string {
-  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-}
+export const sentence = (name: string) => capital(name).replaceAll("_", " ");
 
 /** An exception's class without its module, where room is short. */
 export const errorName = (errorType: string) => errorType.slice(errorType.lastIndexOf(".") + 1);
@@ -57,7 +57,7 @@ export function duration(seconds: number | null | undefined): string {
 
 export function relative(time: string, now: number): string {
   const seconds = Math.trunc((Date.parse(time) - now) / 1000);
-  if (Math.abs(seconds) < 2) return "just now";
+  if (Math.abs(seconds) < 2) return "now";
   return seconds > 0 ? `in ${duration(seconds)}` : `${duration(-seconds).split(" ")[0]} ago`;
 }
 

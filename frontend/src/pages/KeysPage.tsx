@@ -1,1 +1,162 @@
-export const KeysPage = () => null;
+import { useQuery } from "@tanstack/react-query";
+import { KeyRound, Plus } from "lucide-react";
+import { useState } from "react";
+import { api, ok } from "~/api/client";
+import { session } from "~/api/session";
+import { type ApiKey, ROLES, type Role } from "~/api/types";
+import { usePager } from "~/api/usePager";
+import { sentence } from "~/lib/format";
+import { TenantInput } from "~/shell/Account";
+import { DialogButton } from "~/ui/ActionButton";
+import { Card } from "~/ui/Card";
+import { CopyButton } from "~/ui/CopyButton";
+import { Input, Select, textOf } from "~/ui/Field";
+import { Page } from "~/ui/Page";
+import { Empty, Loaded, Notice } from "~/ui/States";
+import { Badge } from "~/ui/Status";
+import { actionsColumn, type Column, PageFooter, Table, TwoLines } from "~/ui/Table";
+import { Ago } from "~/ui/Time";
+
+const POWERS: Record<Role, string> = {
+  viewer: "reads",
+  producer: "also submits tasks",
+  operator: "also cancels, retries, pauses and sets limits",
+  admin: "also manages keys and alerts",
+};
+
+const COLUMNS: Column<ApiKey>[] = [
+  {
+    title: "Key",
+    main: true,
+    cell: ({ name, prefix, created_by }) => (
+      <TwoLines
+        detail={
+          <>
+            <code>{prefix}…</code> · made by {created_by}
+          </>
+        }
+      >
+        <span className="font-medium">{name}</span>
+      </TwoLines>
+    ),
+  },
+  { title: "Role", cell: ({ role }) => <Badge>{sentence(role)}</Badge> },
+  {
+    title: "Tenant",
+    from: "md",
+    cell: ({ tenant }) => <div className="max-w-40 truncate">{tenant}</div>,
+  },
+  {
+    title: "Last used",
+    number: true,
+    from: "sm",
+    cell: ({ last_used_at }) =>
+      last_used_at ? <Ago time={last_used_at} /> : <span className="text-muted">never</span>,
+  },
+  {
+    title: "Created",
+    number: true,
+    from: "lg",
+    cell: ({ created_at }) => <Ago time={created_at} />,
+  },
+  actionsColumn((key) => <RevokeButton {...key} />),
+];
+
+export function KeysPage() {
+  const caller = useQuery(session).data;
+  const pager = usePager();
+  const [made, setMade] = useState<{ name: string; key: string }>();
+  const query = useQuery({
+    queryKey: ["keys", pager.cursor],
+    queryFn: () => ok(api.GET("/keys", { params: { query: { cursor: pager.cursor } } })),
+    meta: { pace: 10 },
+  });
+  const maker = {
+    title: "New API key",
+    verb: "Create",
+    async run(form: FormData) {
+      const body = {
+        name: textOf(form, "name") ?? "",
+        role: textOf(form, "role") as Role,
+        tenant: textOf(form, "tenant"),
+      };
+      setMade(await ok(api.POST("/keys", { body })));
+      return undefined;
+    },
+    children: (
+      <>
+        <Input
+          label="Name"
+          name="name"
+          required
+          hint="Who or what will use it. The audit log shows this."
+        />
+        <Select
+          label="Role"
+          name="role"
+          choices={ROLES.map((role) => [role, `${sentence(role)}: ${POWERS[role]}`])}
+        />
+        {caller?.all_tenants && <TenantInput defaultValue={caller.tenant} />}
+      </>
+    ),
+  };
+  return (
+    <Page
+      title="API keys"
+      about="Each key has one role in one tenant."
+      actions={
+        <DialogButton icon={Plus} dialog={maker}>
+          New key
+        </DialogButton>
+      }
+    >
+      {made && (
+        <Notice tone="completed">
+          <strong className="font-medium">Copy the key for {made.name} now.</strong> It is not shown
+          again.
+          <p className="mt-2 mb-1 flex w-fit items-center gap-1 rounded-md border bg-surface pl-3">
+            <output aria-label="New key" className="py-1 font-mono text-xs select-all">
+              {made.key}
+            </output>
+            <CopyButton text={made.key} what="the key" />
+          </p>
+        </Notice>
+      )}
+      <Card>
+        <Loaded query={query}>
+          {({ items, next_cursor }) => (
+            <>
+              {items.length === 0 ? (
+                <Empty icon={KeyRound} title="No keys">
+                  Callers on other machines need one.
+                </Empty>
+              ) : (
+                <Table columns={COLUMNS} rows={items} rowKey={({ id }) => id} />
+              )}
+              <PageFooter pager={pager} next={next_cursor} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}
+
+function RevokeButton({ id, name }: ApiKey) {
+  const own = useQuery(session).data?.key_id === id;
+  const dialog = {
+    title: `Revoke ${name}?`,
+    verb: "Revoke the key",
+    danger: true,
+    run: () =>
+      ok(api.DELETE("/keys/{key_id}", { params: { path: { key_id: id } } })).then(
+        () => `Revoked ${name}.`,
+      ),
+    children: (
+      <p className="text-soft">
+        It stops working at once.{own && " You are signed in with it, and will be signed out."}
+      </p>
+    ),
+  };
+  return <DialogButton dialog={dialog}>Revoke</DialogButton>;
+}

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { api, ok } from "~/api/client";
 import * as queries from "~/api/queries";
 import type { Limit } from "~/api/types";
-import { count } from "~/lib/format";
+import { capital, count } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { DialogButton } from "~/ui/ActionButton";
 import { Card } from "~/ui/Card";
@@ -43,12 +43,6 @@ const COLUMNS: Column<Limit>[] = [
   },
   actionsColumn((limit) => (
     <>
-      <DialogButton
-        look="quiet"
-        icon={Pencil}
-        label={`Edit ${limit.name}`}
-        dialog={editor(limit)}
-      />
       {limit.source === "operator" && (
         <DialogButton
           look="quiet"
@@ -57,6 +51,12 @@ const COLUMNS: Column<Limit>[] = [
           dialog={remover(limit)}
         />
       )}
+      <DialogButton
+        look="quiet"
+        icon={Pencil}
+        label={`Edit ${limit.name}`}
+        dialog={editor(limit)}
+      />
     </>
   )),
 ];
@@ -99,8 +99,8 @@ export function LimitsPage() {
 }
 
 function describe({ concurrency, rate, per_key }: Limit): string {
-  const parts = [concurrency && `${count(concurrency)} at once`, rate && `${rate} starts`];
-  return parts.filter(Boolean).join(" and ") + (per_key ? ", for each key" : "");
+  const parts = [concurrency && `${count(concurrency)} at once`, rate && `a rate of ${rate}`];
+  return capital(parts.filter(Boolean).join(", ")) + (per_key ? ", for each key" : "");
 }
 
 /** A limit that several tasks share has no one list to link to. */
@@ -178,7 +178,7 @@ function remover({ name }: Limit) {
     danger: true,
     async run() {
       const { in_force } = await ok(api.DELETE("/limits/{name}", { params: { path: { name } } }));
-      return in_force ? `The limit in code applies again: ${describe(in_force)}.` : "Removed.";
+      return in_force ? `The limit in code applies again. ${describe(in_force)}.` : "Removed.";
     },
     children: (
       <p className="text-soft">

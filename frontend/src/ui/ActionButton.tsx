@@ -14,7 +14,7 @@ export function ActionButton({
   needs = "operator",
   run,
   ...button
-}: Props & { run: () => Promise<string> }) {
+}: Props & { run: () => Promise<string | undefined> }) {
   const action = useAction(run);
   if (!useRole(needs)) return null;
   const onError = (error: Error) => toast(error.message, "failed");

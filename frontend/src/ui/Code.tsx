@@ -76,7 +76,7 @@ export function Traceback({ text }: { text: string }) {
   };
   return (
     <div className="relative rounded-md border bg-sunken">
-      <CodeBlock className="pr-10">
+      <CodeBlock className="pr-10 max-sm:whitespace-pre">
         {[...text.trimEnd().matchAll(/.*\n?/g)].map(({ 0: line, index }) => (
           <span key={index} className={classOf(line.trimEnd())}>
             {line}

@@ -27,11 +27,28 @@ function Field({
   );
 }
 
-export function Input({ label, hint, note, ...input }: Labelled & ComponentProps<"input">) {
+type InputProps = Labelled & ComponentProps<"input"> & { suggestions?: string[] };
+
+export function Input({ label, hint, note, suggestions, ...input }: InputProps) {
+  const list = useId();
   return (
     <Field {...{ label, hint, note }}>
       {(wiring) => (
-        <input autoComplete="off" spellCheck={false} {...wiring} {...input} className="control" />
+        <>
+          <input
+            autoComplete="off"
+            spellCheck={false}
+            list={suggestions && list}
+            {...wiring}
+            {...input}
+            className="control"
+          />
+          {suggestions && (
+            <datalist id={list}>
+              <Options choices={suggestions} />
+            </datalist>
+          )}
+        </>
       )}
     </Field>
   );

@@ -72,7 +72,7 @@ export function Segments<T extends string>({ label, value, choices, onChange }: 
           type="button"
           aria-pressed={choice === value}
           onClick={() => onChange(choice)}
-          className="h-7 rounded-[5px] px-2.5 text-xs font-medium whitespace-nowrap text-soft hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:shadow-card"
+          className="h-7 rounded-[5px] px-2.5 text-xs font-medium whitespace-nowrap text-soft hover:text-ink aria-pressed:bg-raised aria-pressed:text-ink aria-pressed:shadow-card"
         >
           {text}
         </button>

@@ -1,7 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
+import { api, ok } from "~/api/client";
 import * as queries from "~/api/queries";
-import { plural } from "~/lib/format";
+import { session } from "~/api/session";
+import { capital, plural } from "~/lib/format";
 import { Notice } from "~/ui/States";
 
 const NAMES_SHOWN = 5;
@@ -11,6 +13,13 @@ export function Concerns() {
   const metrics = useQuery(queries.metrics).data;
   const queues = useQuery(queries.queues).data ?? [];
   const firing = useQuery(queries.alerts).data?.filter(({ status }) => status === "firing") ?? [];
+  const health = useQuery({
+    queryKey: ["health"],
+    queryFn: () => ok(api.GET("/health")),
+    meta: { pace: 10 },
+  }).data;
+  const tenant = useQuery(session).data?.tenant;
+  const cap = useQuery(queries.tenants).data?.find(({ name }) => name === tenant)?.max_pending;
   const unserved = queues.filter(({ workers, depth, paused }) => !workers && depth && !paused);
   const paused = queues.filter((queue) => queue.paused);
   const list = (some: typeof queues) =>
@@ -48,6 +57,17 @@ export function Concerns() {
           {firing.length > NAMES_SHOWN && <p>And {firing.length - NAMES_SHOWN} more.</p>}
         </Notice>
       )}
+      {cap != null && metrics && metrics.tasks.pending >= cap && (
+        <Notice tone="failed">
+          <strong className="font-medium">New tasks are being refused.</strong> This tenant is at
+          its cap of {plural(cap, "pending task")}.
+        </Notice>
+      )}
+      {health?.warnings.map((warning) => (
+        <Notice key={warning} tone="pending">
+          {capital(warning)}
+        </Notice>
+      ))}
       {paused.length > 0 && (
         <Notice tone="pending">
           <strong className="font-medium">Paused:</strong> {list(paused)}.{" "}

@@ -77,10 +77,12 @@ export function OverviewPage() {
           <Loaded query={queues}>{(rows) => <QueueTable queues={rows} brief />}</Loaded>
         </Card>
       </div>
-      <div className="grid gap-4 xl:grid-cols-3">
-        <Workers />
+      <div className="grid gap-4 xl:grid-cols-2">
         <Risks />
-        <AISpend />
+        <div className="grid min-w-0 gap-4">
+          <Workers />
+          <AISpend />
+        </div>
       </div>
     </Page>
   );

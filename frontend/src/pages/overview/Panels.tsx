@@ -118,7 +118,7 @@ export function Risks() {
               No task is failing more often or nearing its timeout.
             </Empty>
           ) : (
-            <ul className="max-h-96 divide-y overflow-y-auto">
+            <ul className="max-h-80 divide-y overflow-y-auto">
               {[...risks, ...optimizations].map((finding) => (
                 <li
                   key={`${finding.kind} ${finding.name}`}

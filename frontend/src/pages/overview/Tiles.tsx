@@ -28,8 +28,8 @@ export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }
         to={paths.tasks({ status: "pending" })}
         value={compact(tasks.pending)}
       >
-        {oldest > 0 ? `oldest ready for ${duration(oldest)}` : "no backlog"}
-        {scheduled > 0 && ` · ${compact(scheduled)} due later`}
+        {oldest > 0 ? `oldest wait ${duration(oldest)}` : "no backlog"}
+        {scheduled > 0 && ` · ${compact(scheduled)} later`}
       </Tile>
       <Tile
         label="Running"
@@ -53,7 +53,7 @@ export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }
         to={paths.tasks({ status: "failed", ...inRange })}
         value={percent(completed + failed ? completed / (completed + failed) : null)}
       >
-        {series && `${compact(failed)} failed ${period}`}
+        {series && `${compact(failed)} failed in that time`}
       </Tile>
       <Tile
         label="Dead letters"
@@ -95,9 +95,7 @@ function Tile({ label, icon, to, value, alarming, children }: TileProps) {
       >
         {value}
       </span>
-      <span className="line-clamp-2 text-xs text-muted max-2xl:min-h-8 xl:line-clamp-1 xl:min-h-0">
-        {children}
-      </span>
+      <span className="block truncate text-xs text-muted">{children}</span>
     </Link>
   );
 }

@@ -35,27 +35,7 @@ export function TaskActions({ task }: { task: ExactTask }) {
         payload: rawJson(textOf(form, "payload") ?? "", "The payload"),
         delay: numberOf(form, "delay"),
       }),
-    children: (
-      <>
-        <TextArea
-          code
-          label="Payload"
-          name="payload"
-          rows={12}
-          defaultValue={indent(task.payload)}
-          hint="Masked credentials that you leave alone keep their real values."
-        />
-        <Input
-          label="Delay"
-          note="seconds"
-          name="delay"
-          type="number"
-          min={0}
-          step="any"
-          placeholder="0"
-        />
-      </>
-    ),
+    children: <RetryFields payload={task.payload} />,
   };
   const reprioritise = {
     title: "Change the priority",
@@ -122,6 +102,30 @@ export function TaskActions({ task }: { task: ExactTask }) {
         </Link>
       )}
       {status !== "running" && <DialogButton icon={Trash2} label="Delete" dialog={remove} />}
+    </>
+  );
+}
+
+function RetryFields({ payload }: { payload: string }) {
+  return (
+    <>
+      <TextArea
+        code
+        label="Payload"
+        name="payload"
+        rows={12}
+        defaultValue={indent(payload)}
+        hint="Masked credentials that you leave alone keep their real values."
+      />
+      <Input
+        label="Delay"
+        note="seconds"
+        name="delay"
+        type="number"
+        min={0}
+        step="any"
+        placeholder="0"
+      />
     </>
   );
 }

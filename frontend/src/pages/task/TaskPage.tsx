@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 import { api, ok } from "~/api/client";
 import * as queries from "~/api/queries";
-import { count, duration, moment, percent } from "~/lib/format";
+import { capital, count, duration, moment, percent } from "~/lib/format";
 import { pluck } from "~/lib/json";
 import { paths } from "~/lib/paths";
 import { Card, Facts } from "~/ui/Card";
@@ -50,7 +50,9 @@ function Body({ task }: Props) {
   return (
     <>
       {task.status === "pending" && <WhyWaiting task={task} />}
-      {task.status === "cancelled" && task.note && <Notice tone="cancelled">{task.note}</Notice>}
+      {task.status === "cancelled" && task.note && (
+        <Notice tone="cancelled">{capital(task.note)}</Notice>
+      )}
       {task.status === "running" && task.progress && <Progress {...task.progress} />}
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="flex min-w-0 flex-col gap-4">

@@ -30,7 +30,7 @@ export function Timeline({ task }: { task: ExactTask }) {
   return (
     <Card title="Timeline" aside={`${duration(elapsed)} ${task.finished_at ? "in all" : "so far"}`}>
       {/* The list below says the same in words. */}
-      <div aria-hidden className="relative mx-4 mt-4 mr-5 h-3">
+      <div aria-hidden hidden={attempts.length === 0} className="relative mx-4 mt-4 mr-5 h-3">
         <div className="absolute inset-x-0 top-1 -mr-1 h-1 rounded-full bg-line" />
         {attempts.map((attempt) => (
           <div

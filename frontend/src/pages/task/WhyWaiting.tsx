@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import * as queries from "~/api/queries";
-import { moment, plural } from "~/lib/format";
+import { capital, moment, plural } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { Notice } from "~/ui/States";
 import { Ago } from "~/ui/Time";
@@ -12,9 +12,7 @@ export function WhyWaiting({ task }: Props) {
   return (
     <Notice tone="pending">
       <Reason task={task} />
-      {task.note && (
-        <p className="text-soft">{task.note.charAt(0).toUpperCase() + task.note.slice(1)}</p>
-      )}
+      {task.note && <p className="text-soft">{capital(task.note)}</p>}
     </Notice>
   );
 }

@@ -11,7 +11,7 @@ import { Empty, Loaded, Notice } from "~/ui/States";
 import { type Column, PageFooter, Table } from "~/ui/Table";
 import { useHold } from "~/ui/useHold";
 import { BulkActions } from "./BulkActions";
-import { TASK_COLUMNS } from "./columns";
+import { DETAIL_COLUMNS, identityColumn } from "./columns";
 
 export const PERIODS = [
   { name: "15m", label: "Last 15 minutes", minutes: 15 },
@@ -55,7 +55,11 @@ export function TaskList({ filters, title }: { filters: Filters; title?: string 
     setShown({ page: query.data, cursor: pager.cursor });
   }
   const tasks = shown.page?.items ?? [];
-  const columns = [useRole("operator") && checkboxes(tasks, chosen, setChosen), ...TASK_COLUMNS];
+  const columns = [
+    useRole("operator") && checkboxes(tasks, chosen, setChosen),
+    identityColumn(held, !!filters.group),
+    ...DETAIL_COLUMNS,
+  ];
   const filtered = Object.values(filters).some(Boolean);
 
   function finish() {
@@ -87,7 +91,6 @@ export function TaskList({ filters, title }: { filters: Filters; title?: string 
                 onward={page.scanned > tasks.length ? "Look further back" : "Older"}
               >
                 {tasks.length > 0 && describeReach(page)}
-                {tasks.length > 0 && held && " Rows are held still while you choose."}
               </PageFooter>
             </>
           )}

@@ -15,8 +15,22 @@ export const WAITS: Record<WaitingFor, string> = {
   resume: "queue paused",
 };
 
-export const TASK_COLUMNS: Column<TaskSummary>[] = [
-  { title: "Task", main: true, cell: (task) => <Identity task={task} /> },
+/** Within a failure group the errors are alike, so payloads are shown in their place. */
+export function identityColumn(held: boolean, inGroup: boolean): Column<TaskSummary> {
+  return {
+    title: "Task",
+    header: (
+      <span aria-hidden className="block truncate">
+        Task
+        {held && <span className="ml-2 font-normal text-pending">held still while you choose</span>}
+      </span>
+    ),
+    main: true,
+    cell: (task) => <Identity task={task} withError={!inGroup} />,
+  };
+}
+
+export const DETAIL_COLUMNS: Column<TaskSummary>[] = [
   {
     title: "State",
     cell: (task) => (
@@ -66,10 +80,10 @@ export const TASK_COLUMNS: Column<TaskSummary>[] = [
   },
 ];
 
-function Identity({ task }: { task: TaskSummary }) {
+function Identity({ task, withError }: { task: TaskSummary; withError: boolean }) {
   const { error, status } = task;
   const detail =
-    error && status !== "completed" ? (
+    withError && error && status !== "completed" ? (
       <span className="text-failed">
         {errorName(error.type)}: {error.message}
       </span>
@@ -100,11 +114,7 @@ function stateDetail({ status, waiting_for, run_at, retries, progress }: TaskSum
   );
 }
 
-export function RunTime({
-  task,
-}: {
-  task: Pick<TaskSummary, "status" | "started_at" | "finished_at">;
-}) {
+function RunTime({ task }: { task: Pick<TaskSummary, "status" | "started_at" | "finished_at"> }) {
   const now = useNow();
   if (!task.started_at || task.status === "pending")
     return <span className="text-muted">{NONE}</span>;

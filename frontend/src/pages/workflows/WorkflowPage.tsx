@@ -21,11 +21,9 @@ import { Graph } from "./Graph";
 import { type Box, layOut, type Tasks } from "./layout";
 
 const PAGE_ROWS = 50;
-const TASKS_READ_PER_SECOND = 2000;
 
 export function WorkflowPage() {
   const { id = "" } = useParams();
-  const [pace, setPace] = useState(1);
   const query = useQuery({
     queryKey: ["workflow", id],
     queryFn: async () => {
@@ -33,10 +31,8 @@ export function WorkflowPage() {
         api.GET("/workflows/{workflow_id}", { params: { path: { workflow_id: id } } }),
       );
       const tasks: Tasks = new Map(Object.entries(workflow.tasks));
-      setPace(Math.max(1, tasks.size / TASKS_READ_PER_SECOND));
       return { ...workflow, tasks };
     },
-    meta: { pace },
   });
   const workflow = query.data;
   return (
