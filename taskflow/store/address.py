@@ -1,15 +1,15 @@
-"""Finding the store."""
+"""Finding the store's URL, and opening connections to the servers that it leads to."""
 
 from typing import Any
 
-from redis.asyncio import connection as async_connection
-from redis.connection import ConnectionPool, parse_url
+from redis import connection as blocking
+from redis.asyncio import connection as awaiting
 from redis.driver_info import DriverInfo
 from redis.maint_notifications import MaintNotificationsConfig
 
-from taskflow.core.errors import ConfigError
-from taskflow.core.masking import mask_url
 from taskflow.core.settings import LOCAL_STORE_FILE, Settings
+from taskflow.store import urls
+from taskflow.store.urls import Node
 
 
 def store_url(settings: Settings) -> str:
@@ -18,40 +18,41 @@ def store_url(settings: Settings) -> str:
         return settings.redis_url
     if not settings.names_a_store and LOCAL_STORE_FILE.exists():
         return LOCAL_STORE_FILE.read_text(encoding="utf-8").strip()
-    host = settings.redis_host or "localhost"
-    return f"redis://{f'[{host}]' if ':' in host else host}:{settings.redis_port or 6379}"
+    return f"redis://{Node(settings.redis_host or 'localhost', settings.redis_port or 6379)}"
 
 
 class Address:
-    """Opens connections that never resend by themselves: the runners decide that."""
+    """Opens connections that never resend by themselves: the runners decide that.
+
+    Without a `node`, they go to the URL's only server.
+    """
 
     def __init__(self, url: str, timeout: float) -> None:
-        self.shown = mask_url(url).partition("?")[0]
-        self._url = url
-        self._options: dict[str, Any] = {
-            "protocol": 2,
-            "decode_responses": False,
-            "socket_connect_timeout": timeout,
-            "driver_info": DriverInfo(),
-        }
-        self._timeout = timeout
-        try:
-            parse_url(url)  # type: ignore[no-untyped-call]
-        except ValueError as error:
-            raise ConfigError(f"REDIS_URL {self.shown!r} is not usable: {error}") from None
+        self.url = urls.parse(url)
+        self.timeout = timeout
+        self._options = {"protocol": 2, "decode_responses": False, "driver_info": DriverInfo()}
 
-    def connection(self) -> Any:
-        pool = ConnectionPool.from_url(
-            self._url,
-            socket_timeout=self._timeout,
+    def connection(self, node: Node | None = None, login: dict[str, Any] | None = None) -> Any:
+        return self._open(
+            blocking,
+            node,
+            socket_timeout=self.timeout,
+            socket_connect_timeout=self.timeout,
             maint_notifications_config=MaintNotificationsConfig(enabled=False),
-            **self._options,
+            **(login or self.url.login),
         )
-        return pool.connection_class(**pool.connection_kwargs)
 
-    def async_connection(self) -> Any:
+    def async_connection(self, node: Node | None = None) -> Any:
         # The runner puts one deadline on the whole call, which is cheaper than one on each read.
-        pool = async_connection.ConnectionPool.from_url(
-            self._url, socket_timeout=None, **self._options
+        return self._open(
+            awaiting, node, socket_timeout=None, socket_connect_timeout=None, **self.url.login
         )
-        return pool.connection_class(**pool.connection_kwargs)
+
+    def _open(self, flavour: Any, node: Node | None, **options: Any) -> Any:
+        options |= self._options
+        if self.url.kind == "unix":
+            return flavour.UnixDomainSocketConnection(path=self.url.name, **options)
+        host, port = node or self.url.nodes[0]
+        if self.url.uses_tls:
+            return flavour.SSLConnection(host=host, port=port, **self.url.tls, **options)
+        return flavour.Connection(host=host, port=port, **options)

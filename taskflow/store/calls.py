@@ -18,7 +18,7 @@ class Script:
     name: str
     args: dict[str, Any] = field(default_factory=dict)
     blobs: Sequence[bytes] = ()
-    # The caller will tell a user that the write is safe.
+    # The caller will tell a user that the write is safe, so it waits for TASKFLOW_WAIT_REPLICAS.
     acknowledges: bool = False
 
 

@@ -22,7 +22,13 @@ def warnings() -> Op[list[str]]:
     except TaskflowError as error:
         return [f"the server's settings could not be checked: {error}"]
     info = dict(line.partition(":")[::2] for line in text.decode(errors="replace").splitlines())
+    if "sentinel_masters" in info:
+        return ["REDIS_URL names a Sentinel; write it as redis+sentinel://HOST:PORT/NAME"]
     found = []
+    if info.get("role") == "slave":
+        found.append("Redis is a replica, and takes no tasks; name its primary or its Sentinels")
+    elif info.get("cluster_enabled") == "1" and info.get("connected_slaves") == "0":
+        found.append("this tenant's shard has no replica to take over if its primary fails")
     if int((version := info.get("redis_version", "7")).partition(".")[0]) < 7:
         found.append(f"Redis {version} is too old; Taskflow needs Redis 7.0 or Valkey")
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":

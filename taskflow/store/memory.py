@@ -18,7 +18,7 @@ class MemoryStore(Store):
         super().__init__("unix:///dev/null")  # An address at which no real store can be.
         self._server = fakeredis.FakeServer(version=(7,))
 
-    def _connect(self) -> Any:
+    def _connect(self, node: object) -> Any:
         return fakeredis.FakeRedisConnection(server=self._server, protocol=2)
 
     def _script_text(self, source: scripts.Source) -> str:

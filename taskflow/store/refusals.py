@@ -15,6 +15,16 @@ class LeaseLost(errors.TaskflowError):
     """The store has taken this worker for dead, and has given its tasks to others."""
 
 
+class Unreplicated(exceptions.ConnectionError):
+    """An outage of sorts: the primary may be one that was cut off, and has been replaced."""
+
+    def __init__(self, confirmed: int, wanted: int) -> None:
+        super().__init__(
+            f"{confirmed} of the {wanted} replicas that TASKFLOW_WAIT_REPLICAS asks for confirmed "
+            "the write, which may or may not last"
+        )
+
+
 _BY_CODE: dict[str, type[errors.TaskflowError]] = {
     "format": errors.ConfigError,
     "invalid": errors.InvalidInput,
@@ -42,6 +52,16 @@ def is_outage(error: BaseException) -> bool:
     )
 
 
+def is_slot_moving(error: BaseException) -> bool:
+    """Whether the tenant's keys are spread over two nodes, so that neither can serve it."""
+    return type(error) in (exceptions.AskError, exceptions.TryAgainError)
+
+
+def reason(error: BaseException) -> str:
+    # Redis repeats the arguments of a command that it does not know, even those of AUTH.
+    return str(error).partition(", with args beginning with")[0] or "no answer"
+
+
 def translate(error: Exception, where: str) -> errors.TaskflowError:
     if refusal := _REFUSAL.search(str(error)):
         code, *details = json.loads(refusal[1])
@@ -51,7 +71,11 @@ def translate(error: Exception, where: str) -> errors.TaskflowError:
             f"Redis at {where} is full; it takes new tasks once some are pruned"
         )
     if is_outage(error):
+        return errors.StoreUnavailable(f"Redis at {where} is unavailable: {reason(error)}")
+    if isinstance(error, exceptions.MovedError) and "+cluster:" not in where:
+        return errors.ConfigError(f"Redis at {where} is part of a cluster; use redis+cluster://")
+    if isinstance(error, exceptions.AskError | exceptions.TryAgainError):
         return errors.StoreUnavailable(
-            f"Redis at {where} is unavailable: {str(error) or 'no answer'}"
+            f"Redis at {where} is unavailable: this tenant's slot is moving to another node"
         )
-    return errors.TaskflowError(f"Redis at {where} refused a command: {error}")
+    return errors.TaskflowError(f"Redis at {where} refused a command: {reason(error)}")
