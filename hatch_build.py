@@ -8,6 +8,9 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+OLDEST_NODE = (20, 19)
+NO_NODE = "Node.js {}.{} or later was not found".format(*OLDEST_NODE)
+
 
 class DashboardHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -17,15 +20,22 @@ class DashboardHook(BuildHookInterface[Any]):
         # A checkout builds its own with `make run`.
         if version == "editable" or built_in_sdist:
             return
-        if shutil.which("npm"):
+        if node_version() >= OLDEST_NODE:
             build(root / "frontend", output)
         elif output.exists():
-            self.app.display_warning("Node.js was not found: packing the dashboard built before.")
+            self.app.display_warning(f"{NO_NODE}: packing the dashboard that was built before.")
         else:
             self.app.display_warning(
-                "Node.js was not found, so this build of Taskflow has no dashboard. "
-                "To get one, install Node.js 20.19 or later and build again."
+                f"{NO_NODE}, so this build of Taskflow has no dashboard. Everything else works."
             )
+
+
+def node_version() -> tuple[int, ...]:
+    """Empty without Node.js and npm."""
+    if not (shutil.which("node") and shutil.which("npm")):
+        return ()
+    version = subprocess.check_output(["node", "--print", "process.versions.node"], text=True)
+    return tuple(map(int, version.split(".")[:2]))
 
 
 def build(source: Path, output: Path) -> None:

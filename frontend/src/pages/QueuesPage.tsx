@@ -55,13 +55,7 @@ export function QueueTable({ queues, brief }: { queues: Queue[]; brief?: boolean
     !brief && { title: "Workers", number: true, from: "md", cell: ({ workers }) => count(workers) },
     !brief && actionsColumn((queue) => <PauseButton {...queue} />),
   ];
-  return (
-    <Table
-      columns={columns}
-      rows={brief ? queues.filter((queue) => deepest.includes(queue)) : queues}
-      rowKey={({ queue }) => queue}
-    />
-  );
+  return <Table columns={columns} rows={brief ? deepest : queues} rowKey={({ queue }) => queue} />;
 }
 
 function Name({ queue, paused, workers, depth }: Queue) {

@@ -28,8 +28,8 @@ export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }
         to={paths.tasks({ status: "pending" })}
         value={compact(tasks.pending)}
       >
-        {oldest > 0 ? `oldest wait ${duration(oldest)}` : "no backlog"}
-        {scheduled > 0 && ` · ${compact(scheduled)} later`}
+        {oldest > 0 ? `oldest ${duration(oldest)}` : "no backlog"}
+        {scheduled > 0 && ` · ${compact(scheduled)} due later`}
       </Tile>
       <Tile
         label="Running"
