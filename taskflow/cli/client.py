@@ -152,9 +152,10 @@ class Client:
         self._http.close()
 
 
-def connect(timeout: float = 120) -> Client:
+def connect(timeout: float = 120, tenant: str | None = None) -> Client:
     """A client that closes when the running command ends."""
-    client = Client(ClientSettings.load(), timeout)
+    settings = ClientSettings.load()
+    client = Client(settings.model_copy(update={"tenant": tenant or settings.tenant}), timeout)
     click.get_current_context().call_on_close(client.close)
     return client
 

@@ -19,6 +19,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "api": ("services:api", "Start the API and dashboard alone."),
         "worker": ("services:worker", "Start a worker alone."),
         "scheduler": ("services:scheduler", "Start the scheduler alone."),
+        "celery": ("celery:celery", "Take tasks from Celery producers, and feed Flower."),
     },
     "Tasks": {
         "submit": ("submit:submit", "Submit a task from the catalogue, or a file of tasks."),
@@ -40,6 +41,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "workers": ("metrics:workers", "List the live workers."),
         "health": ("metrics:health", "Check that the API and its store answer."),
         "alert": ("alerts:alert", "Manage alerts on waits, run times, failures and workers."),
+    },
+    "Access": {
+        "key": ("key:key", "Create, list and revoke API keys."),
+        "tenant": ("tenant:tenant", "List tenants and cap their pending tasks."),
+        "audit": ("audit:audit", "Show who did what, and who was refused."),
     },
     "Set up": {
         "doctor": ("doctor:doctor", "Check the settings, store, indexes, API and workers."),

@@ -56,6 +56,11 @@ SENDING = [
 ALL = [*REPEATABLE, *ONE_OFF, *SENDING]
 
 
+tenant_option = click.option(
+    "--tenant", metavar="NAME", type=values.tenant, help="In place of TASKFLOW_TENANT."
+)
+
+
 def with_options(options: list[click.Option]) -> Callable[[click.Command], click.Command]:
     def extend(command: click.Command) -> click.Command:
         command.params.extend(options)

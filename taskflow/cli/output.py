@@ -60,11 +60,14 @@ def show(answer: T, as_json: bool, render: Callable[[T], RenderableType]) -> Non
 
 
 def show_page(
-    page: Mapping[str, Any], as_json: bool, render: Callable[[list[Any]], RenderableType]
+    page: Mapping[str, Any],
+    as_json: bool,
+    render: Callable[[list[Any]], RenderableType],
+    of: str = "tasks",
 ) -> None:
     show(page, as_json, lambda _: render(page["items"]))
     if page["partial"]:
-        note("Warning: history could not be read, so older tasks are missing.")
+        note(f"Warning: history could not be read, so older {of} are missing.")
     if page["next_cursor"] and not as_json:
         note(f"There may be more: raise --limit, or add --cursor {page['next_cursor']}")
 

@@ -10,6 +10,7 @@ import click
 from taskflow.core import jsonio
 from taskflow.core.errors import InvalidInput
 from taskflow.core.models import PRIORITIES
+from taskflow.core.names import SHORT_NAME_PATTERN
 
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d+)?)(ms|s|m|h|d|)")
 _UNIT_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -32,6 +33,12 @@ def time(typed: str) -> str:
         return (moment if moment.tzinfo else moment.astimezone()).isoformat()
     except (ValueError, OverflowError):
         raise ValueError(f"{typed!r} is not a time such as 2030-01-31T09:00Z.") from None
+
+
+def tenant(typed: str) -> str:
+    if not re.fullmatch(SHORT_NAME_PATTERN, typed):
+        raise ValueError(f"{typed!r} is not 1 to 64 letters, digits or _.-")
+    return typed
 
 
 def pair(typed: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from taskflow.core.errors import TaskflowError
 from taskflow.core.outages import OutageLog
 from taskflow.core.threads import start_vital
 from taskflow.store.runners import Store
+from taskflow.store.tenants import DEFAULT, DIRECTORY
 from taskflow.store.upkeep import Step
 
 log = logging.getLogger("taskflow.scheduler")
@@ -40,17 +42,32 @@ class Upkeep:
         self._stopped.set()
 
     def _repeat(self, chore: Pass) -> None:
+        """Each tenant has its own turn, so one with a backlog does not speed up the others'."""
         outages: dict[str, OutageLog] = {}
+        due_at: dict[str, float] = {}
         while True:
-            pause = chore.every
             for store in self._stores():
-                outage = outages.setdefault(store.tenant, OutageLog(log, chore.duty))
-                try:
-                    next_in = chore.run_once(store).next_in
-                except TaskflowError as error:
-                    outage.failed(error)
+                if store.tenant not in outages:
+                    outages[store.tenant] = OutageLog(log, _duty(chore, store))
+                elif due_at[store.tenant] > time.monotonic():
                     continue
-                outage.succeeded()
-                pause = pause if next_in is None else min(pause, next_in)
+                pause = _run(chore, store, outages[store.tenant])
+                due_at[store.tenant] = time.monotonic() + pause
+            pause = min(due_at.values()) - time.monotonic()
             if self._stopped.wait(max(pause, _LEAST_PAUSE_SECONDS)):
                 return
+
+
+def _run(chore: Pass, store: Store, outage: OutageLog) -> float:
+    """Gives the seconds until this tenant's next turn."""
+    try:
+        next_in = chore.run_once(store).next_in
+    except TaskflowError as error:
+        outage.failed(error)
+        return chore.every
+    outage.succeeded()
+    return chore.every if next_in is None else min(chore.every, next_in)
+
+
+def _duty(chore: Pass, store: Store) -> str:
+    return chore.duty if store.tenant in (DEFAULT, DIRECTORY) else f"{chore.duty} of {store.tenant}"

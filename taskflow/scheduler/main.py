@@ -12,17 +12,17 @@ from taskflow.core.settings import Settings
 from taskflow.scheduler import alerts, archive, cron
 from taskflow.scheduler.loop import Pass, Upkeep
 from taskflow.scheduler.passes import essential_passes
+from taskflow.scheduler.roster import Roster
 from taskflow.store import diagnosis
-from taskflow.store.runners import Store
 
 log = logging.getLogger("taskflow.scheduler")
 
 
 def main() -> None:
-    """Run until SIGTERM or Ctrl-C. Any number may run, with no leader."""
+    """Run until SIGTERM or Ctrl-C. It serves every tenant. Any number may run, with no leader."""
     settings = Settings.load()
     logs.configure(settings.log_level)
-    store = Store.from_settings(settings)
+    roster = Roster(settings)
     passes = [
         *essential_passes(settings, promote_every=0.1),
         Pass("fire schedules", cron.run_once, 0.25),
@@ -31,12 +31,14 @@ def main() -> None:
     ]
     stop_signals = {signal.SIGINT, signal.SIGTERM}
     signal.pthread_sigmask(signal.SIG_BLOCK, stop_signals)
-    upkeep = Upkeep(passes, lambda: [store])
+    upkeep = Upkeep(passes, lambda: roster.stores)
+    listing = Upkeep([Pass("find new tenants", roster.refresh, 1)], lambda: [roster.directory])
     log.info("The scheduler is running")
     with suppress(StoreUnavailable):  # The passes say so.
-        for warning in store.run(diagnosis.warnings()):
+        for warning in roster.stores[0].run(diagnosis.warnings()):
             log.warning("%s", warning)
     signal.sigwait(stop_signals)
+    listing.stop()
     upkeep.stop()
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator
+from contextlib import closing
 from typing import TypeVar
 
 from taskflow.core.models import TaskResult
@@ -12,6 +13,7 @@ from taskflow.sdk.watcher import Watcher
 from taskflow.store import AsyncStore, Store, tasks
 from taskflow.store.calls import Op
 from taskflow.store.claims import Claim
+from taskflow.store.tenants import DIRECTORY, Enrolment
 
 T = TypeVar("T")
 
@@ -25,12 +27,23 @@ class Link:
         self._url = url
         self._tenant = tenant
         self._own_store: Store | None = None
+        self._enrolment: Enrolment | None = None
         self._watchers: dict[_Place, tuple[Watcher, AsyncGenerator[None, None]]] = {}
 
     def run(self, op: Op[T]) -> T:
-        return self._store().run(op)
+        store = self._store()
+        if enrolment := self._due_enrolment(store):
+            with closing(Store.from_settings(Settings.load(), store.url, DIRECTORY)) as directory:
+                directory.run(enrolment.renew())
+        return store.run(op)
 
     async def arun(self, op: Op[T]) -> T:
+        if enrolment := self._due_enrolment(store := self._store()):
+            directory = AsyncStore.from_settings(Settings.load(), store.url, DIRECTORY)
+            try:
+                await directory.run(enrolment.renew())
+            finally:
+                await directory.close()
         return await (await self._watcher()).store.run(op)
 
     def outcome(self, task_id: str, seconds: float | None) -> TaskResult:
@@ -48,6 +61,13 @@ class Link:
     def close(self) -> None:
         if self._own_store:
             self._own_store.close()
+
+    def _due_enrolment(self, store: Store) -> Enrolment | None:
+        """The scheduler serves only the tenants that are listed. A worker lists its own."""
+        if store is not self._own_store:
+            return None
+        self._enrolment = self._enrolment or Enrolment(store.tenant)
+        return self._enrolment if self._enrolment.is_due else None
 
     def _task_here(self) -> RunningTask | None:
         """The caller's attempt, unless this app names another store or tenant than its worker's."""

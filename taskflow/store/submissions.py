@@ -61,6 +61,7 @@ def submit(
     if idempotency:
         args["answer"] = " ".join([workflow_id or "-", *ids])
     if rest:
+        args["size"] = len(set(ids))
         args |= yield from _stage(args, [first, *rest])
     else:
         args["chunk"] = first.header()

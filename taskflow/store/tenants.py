@@ -4,9 +4,13 @@ What spans tenants is kept in the directory: a store like any tenant's, under a 
 own, so that no script has to touch two slots of a cluster.
 """
 
+import logging
 import time
 
+from taskflow.core.errors import StoreUnavailable, TaskflowError
 from taskflow.store.calls import Command, Key, Op, Script
+
+log = logging.getLogger(__name__)
 
 # A tenant of this name would do no harm: it has no key of the same name as one of the directory's.
 DIRECTORY = "_directory"
@@ -29,7 +33,13 @@ class Enrolment:
 
     def renew(self) -> Op[None]:
         """Run on the directory."""
-        yield Script("enrol_tenant", {"name": self._tenant})
+        try:
+            yield Script("enrol_tenant", {"name": self._tenant})
+        except StoreUnavailable:
+            raise
+        except TaskflowError as error:
+            # An ACL may confine this client to its tenant's keys. An admin then lists the tenant.
+            log.debug("cannot list the tenant %s: %s", self._tenant, error)
         self._due_at = time.monotonic() + _ENROL_EVERY_SECONDS
 
 

@@ -7,5 +7,6 @@ local key = P .. args.stage
 if call('LLEN', key) ~= args.offset then return end
 
 Intake.check(cjson.decode(blob(1)))
+Intake.check_room(nil, args.size)
 call('RPUSH', key, unpack(ARGV, 2))
 call('EXPIRE', key, '600')

@@ -17,6 +17,7 @@ elseif call('EXISTS', stage .. ':committed') == 1 then
 elseif call('LLEN', stage) ~= args.length then
   refuse('unavailable', 'the store lost part of this submission; nothing was queued')
 end
+Intake.check_room(args.chunk, args.size)
 
 if args.workflow and call('EXISTS', P .. 'workflow:' .. args.workflow.id) == 0 then
   local created_at, size = stamp(), int(args.workflow.size)

@@ -1,0 +1,42 @@
+"""Which tenants a scheduler serves, and how a worker gets its own onto that list."""
+
+from contextlib import closing
+
+from taskflow.core.settings import Settings
+from taskflow.store import tenants
+from taskflow.store.runners import Store
+from taskflow.store.upkeep import Step
+
+
+class Roster:
+    """A store for each listed tenant. One that has been seen is served until the process ends."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.directory = Store.from_settings(settings, tenant=tenants.DIRECTORY)
+        self._settings = settings
+        # Replaced, never changed, since every pass reads it from a thread of its own.
+        self.stores = [Store.from_settings(settings)]
+
+    def refresh(self, directory: Store) -> Step:
+        listed = set(directory.run(tenants.all_names()))
+        new = sorted(listed - {store.tenant for store in self.stores})
+        opened = [Store.from_settings(self._settings, directory.url, name) for name in new]
+        self.stores = self.stores + opened
+        return Step(len(opened))
+
+
+class Enroller:
+    """A pass that keeps a process's tenant listed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._enrolment: tenants.Enrolment | None = None
+
+    def run_once(self, store: Store) -> Step:
+        self._enrolment = self._enrolment or tenants.Enrolment(store.tenant)
+        if self._enrolment.is_due:
+            with closing(
+                Store.from_settings(self._settings, store.url, tenants.DIRECTORY)
+            ) as directory:
+                directory.run(self._enrolment.renew())
+        return Step(0)
