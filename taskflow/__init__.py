@@ -22,6 +22,7 @@ from taskflow.core.errors import (
 
 if TYPE_CHECKING:
     from taskflow import testing as testing
+    from taskflow.core.access import TooManyPending
     from taskflow.core.models import Backoff
     from taskflow.sdk.app import Taskflow
     from taskflow.sdk.context import RunningTask, current_task
@@ -36,6 +37,7 @@ else:
         "TaskFunction": "sdk.functions",
         "TaskHandle": "sdk.handles",
         "Taskflow": "sdk.app",
+        "TooManyPending": "core.access",
         "WorkflowHandle": "sdk.workflows",
         "current_task": "sdk.context",
     }
@@ -67,6 +69,7 @@ __all__ = [
     "Taskflow",
     "TaskflowError",
     "TooLarge",
+    "TooManyPending",
     "UnknownTask",
     "WorkflowHandle",
     "WrongState",

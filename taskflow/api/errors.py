@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from taskflow.core import errors
+from taskflow.core.access import TooManyPending
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ _STATUSES: dict[type[errors.TaskflowError], int] = {
     errors.NotFound: 404,
     errors.WrongState: 409,
     errors.VersionMismatch: 412,
+    TooManyPending: 429,
     errors.StoreUnavailable: 503,
 }
 _MEANINGS = {
@@ -36,6 +38,7 @@ _MEANINGS = {
     412: "The task has changed since the version in `If-Match`",
     413: "Too large",
     422: "A value is wrong; nothing was stored",
+    429: "The tenant has reached its cap on pending tasks; nothing was stored",
     503: "The store is down or full; try again after `Retry-After` seconds",
 }
 
@@ -104,4 +107,6 @@ async def _refused(request: Request, error: errors.TaskflowError) -> JSONRespons
         # Such as a wrong Redis password or a newer stored format: only an operator can mend it.
         log.error("%s %r: %s", request.method, request.url.path, error)
         status = 503
-    return JSONResponse({"detail": str(error)}, status, RETRY_LATER if status == 503 else None)
+    return JSONResponse(
+        {"detail": str(error)}, status, RETRY_LATER if status in (429, 503) else None
+    )

@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from typing import NamedTuple
 
+from taskflow.core.access import TooManyPending
 from taskflow.core.bounds import SCRIPT_BYTES, SCRIPT_TASKS
 from taskflow.core.errors import InvalidInput, StoreUnavailable
 from taskflow.core.models import Status
@@ -57,8 +58,9 @@ class Intake:
         try:
             receipts = await self._send([each.task for each in group])
         except Exception as error:
-            if isinstance(error, InvalidInput) and len(group) > 1:
-                for each in group:  # One caller's fault must not refuse the others.
+            if isinstance(error, InvalidInput | TooManyPending) and len(group) > 1:
+                # One caller's fault must not refuse the others, and some may fit under a cap.
+                for each in group:
                     await self._settle([each])
                 return
             if isinstance(error, StoreUnavailable):

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
+from taskflow.core.errors import TaskflowError
 from taskflow.core.masking import MASK
 from taskflow.core.models import Record
 from taskflow.core.settings import CommaSeparated, EnvironmentSettings
@@ -19,6 +20,10 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 KEY_ID_PATTERN = r"^key_[0-9a-f]{24}$"
 KEY_SHAPE = re.compile(r"tfk_[0-9a-f]{64}")
+
+
+class TooManyPending(TaskflowError):
+    """The tenant has reached its cap on pending tasks. Nothing was queued; try again later."""
 
 
 class AccessSettings(EnvironmentSettings):

@@ -32,15 +32,15 @@ def create(name: str, role: Role, tenant: str, created_by: str) -> Op[NewApiKey]
         "prefix": secret[:_PREFIX_CHARS],
         "created_by": created_by,
     }
-    created_at = yield Script("create_key", {"key": key, "digest": access.digest(secret)})
+    args = {"key": key, "digest": access.digest(secret)}
+    created_at = yield Script("create_key", args, acknowledges=True)
     return NewApiKey(**key, key=secret, created_at=from_micros(created_at), last_used_at=None)
 
 
 def revoke(key_id: str, tenant: str | None) -> Op[Credential]:
     """Raises `NotFound`, also for a key that is not `tenant`'s. None stands for any tenant."""
-    key: Credential = json.loads(
-        (yield Script("revoke_key", action_args(id=key_id, tenant=tenant)))
-    )
+    args = action_args(id=key_id, tenant=tenant)
+    key: Credential = json.loads((yield Script("revoke_key", args, acknowledges=True)))
     return key
 
 

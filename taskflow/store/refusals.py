@@ -6,6 +6,7 @@ import re
 from redis import exceptions
 
 from taskflow.core import errors
+from taskflow.core.access import TooManyPending
 
 # A script refuses with `REFUSED ["code", "message", location...]`.
 _REFUSAL = re.compile(r"REFUSED (\[.*\])")
@@ -31,6 +32,7 @@ _BY_CODE: dict[str, type[errors.TaskflowError]] = {
     "lease_lost": LeaseLost,
     "not_found": errors.NotFound,
     "revoked": errors.AttemptRevoked,
+    "too_many": TooManyPending,
     "unavailable": errors.StoreUnavailable,
     "version": errors.VersionMismatch,
     "wrong_state": errors.WrongState,

@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import Field, TypeAdapter, ValidationError
 
 from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.errors import refusals
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Submitted
@@ -21,6 +22,7 @@ from taskflow.core.submission import NewTask, Submission
 from taskflow.store import submissions
 
 router = new_router("tasks")
+router.responses = refusals(429)
 
 T = TypeVar("T")
 

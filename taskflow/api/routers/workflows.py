@@ -63,7 +63,7 @@ class Cancelled(Record):
     cancelled: int
 
 
-@router.post("/workflows", status_code=202, openapi_extra=IDEMPOTENT)
+@router.post("/workflows", status_code=202, responses=refusals(429), openapi_extra=IDEMPOTENT)
 async def submit_workflow(
     workflow: NewWorkflow,
     request: Request,

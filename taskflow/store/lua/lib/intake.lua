@@ -146,14 +146,15 @@ end
 -- Refuses a chunk, or else `size` staged tasks, that would pass the tenant's cap. Repeats add
 -- nothing, so the resend of a chunk that took the last place is not refused.
 function Intake.check_room(chunk, size)
-  if not meta[5] then return end
+  local most = call('HGET', META, 'max_pending')
+  if not most then return end
   local added = size or 0
   for n, id in ipairs(chunk and chunk.ids or {}) do
     if not repeat_of(id, chunk.templates[chunk.uses[n]]) then added = added + 1 end
   end
   local pending = tonumber(call('HGET', P .. 'metrics', 'pending')) or 0
-  if added > 0 and pending + added > tonumber(meta[5]) then
-    refuse('too_many', 'the tenant may have ' .. meta[5] .. ' pending tasks, and has ' .. int(pending)
+  if added > 0 and pending + added > tonumber(most) then
+    refuse('too_many', 'the tenant may have ' .. most .. ' pending tasks, and has ' .. int(pending)
       .. '; ' .. int(added) .. ' more cannot be queued yet')
   end
 end
