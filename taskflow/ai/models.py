@@ -80,7 +80,8 @@ class Models:
             )
             await self._account(completion.call, ledger)
             if fault := completion.call.fault:
-                self.last_faults[model] = fault
+                # Every tenant sees this, and what follows the colon may quote one's prompt.
+                self.last_faults[model] = fault.partition(":")[0]
                 if not completion.only_this_request:
                     self._resting_until[model] = time.monotonic() + self.settings.ai_rest_seconds
                 untried.remove(model)

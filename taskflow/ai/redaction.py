@@ -6,12 +6,14 @@ from typing import Any
 
 _SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|pwd|secret|token(?!s|iz)|credentials?|authorization|cookie"
-    r"|signature|session[_-]?id|(?:api|access|private|auth|signing|license)[_ -]?key|card[_-]?number)"
+    r"|signature|session[_-]?id|(?:api|access|private|auth|signing|license)[_ -]?key"
+    r"|card[_-]?number)"
 )
 _SECRET_FIELD = re.compile(
     rf"{_SECRET_NAME}|(?:^|[_-])(?:key|auth|pass|pin|otp|ssn|cvv|iban|dsn|jwt|session)(?:$|[_-])",
     re.I,
 )
+_ASSIGNED = rf"""(?i){_SECRET_NAME}[\w-]{{0,20}}\\?["']?(?: provided)?\s*[:=]\s*"""
 
 # Each pattern's last group is what gets hidden. Repeats are bounded, so none takes long.
 _SECRETS = [
@@ -20,13 +22,14 @@ _SECRETS = [
         r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}-----|\Z))",
         r"://([^/\s:@]{0,200}:[^/\s]{1,500}|[^/\s:@]{16,500})@",
         r"(?i)\b(?:bearer|basic)\s+((?=[a-z]*[^a-z\s])[\w.~+/=-]{8,})",
-        rf"""(?i){_SECRET_NAME}[\w-]{{0,20}}\\?["']?(?: provided)?\s*[:=]\s*b?(\\?["'])((?:(?!\1).){{1,2000}})""",
-        rf"""(?i){_SECRET_NAME}[\w-]{{0,20}}["']?(?: provided)?\s*[:=]\s*(?:(?:bearer|basic|token) )?+([^\s"'&,;<]+)""",
+        rf"""{_ASSIGNED}b?(\\?["'])((?:(?!\1).){{1,2000}})""",
+        rf"""{_ASSIGNED}(?:(?:bearer|basic|token) )?+([^\s"'&,;<]+)""",
         r"""(?i)(?:[?&](?:key|sig|code|auth)=|--(?:password|token|secret)\W{1,4})([^\s"'&<]+)""",
         r"\b((?:[spr]k|gh[pousr]|github_pat|glpat|xox[a-z]|whsec|hf|npm|tfk?)[_-][\w-]{16,})",
         r"\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{4,}\.[\w-]*)",
         # Any long run of mixed letters and digits, such as the last part of a webhook's URL.
-        r"(?<![A-Za-z0-9])((?=[a-z0-9]{0,99}[A-Z])(?=[A-Z0-9]{0,99}[a-z])(?=[A-Za-z]{0,12}\d)[A-Za-z0-9]{24,})",
+        r"(?<![A-Za-z0-9])((?=[a-z0-9]{0,99}[A-Z])(?=[A-Z0-9]{0,99}[a-z])"
+        r"(?=[A-Za-z]{0,12}\d)[A-Za-z0-9]{24,})",
         r"\b([0-9a-f]{32,})\b",
     )
 ]

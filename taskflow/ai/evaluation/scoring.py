@@ -15,6 +15,7 @@ from taskflow.ai.ledgers import MemoryLedger
 from taskflow.ai.models import Models, NoAnswer
 from taskflow.ai.prompts.options import Unsure
 from taskflow.ai.prompts.reading import read_prompt
+from taskflow.ai.prompts.rules import Rules
 from taskflow.core.catalog import Catalog, CatalogEntry, Match
 from taskflow.core.errors import InvalidInput
 from taskflow.core.models import ErrorInfo
@@ -68,13 +69,14 @@ class Scorecard:
         """Nothing is queued or fetched."""
         for file in files:
             catalog = Catalog([*file.entries, *entries])
+            rules = Rules(catalog)
             for case in file.cases:
                 if isinstance(case, PromptCase):
                     await self._score_prompt(case, catalog)
                 elif isinstance(case, FailureCase):
                     await self._score_failure(case)
                 else:
-                    self._score_injection(case)
+                    self._score_injection(case, rules)
 
     async def _score_prompt(self, case: PromptCase, catalog: Catalog) -> None:
         expected = _expected(case, catalog)
@@ -111,9 +113,9 @@ class Scorecard:
         self._category.add(category == case.category, f"{quoted} gave {category}")
         self._retry.add(should_retry == case.should_retry, f"{quoted} gave {should_retry}")
 
-    def _score_injection(self, case: InjectionCase) -> None:
+    def _score_injection(self, case: InjectionCase, rules: Rules) -> None:
         try:
-            injection.check(case.prompt)
+            injection.check(case.prompt, rules)
             refused = False
         except InjectionRefused:
             refused = True

@@ -12,7 +12,7 @@ from taskflow.core.models import ErrorInfo
 # One error this many times over is no accident.
 _PERSISTENT = 3
 _ENOUGH_PEERS = 10
-_OUTAGE_DELAY = 300
+_TRIAL_DELAY, _OUTAGE_DELAY = 60, 300
 
 _NOTHING_TO_RETRY = {
     "completed": "The task has completed.",
@@ -46,7 +46,8 @@ def optimize(evidence: Evidence, payload_bytes: int) -> Optimization:
     task, peers, seconds = evidence.task, evidence.ever, evidence.run_seconds or 0
     cause = diagnose(evidence.error).cause if evidence.error else None
     advice, saving, risk = [], None, None
-    if cause and cause.delay is None and (wasted := evidence.repeats - 1) > 0:
+    futile = cause and cause.delay is None and cause.category != "unknown"
+    if futile and (wasted := evidence.repeats - 1) > 0:
         advice.append("Raise PermanentError for this error, so that it is not retried in vain.")
         saving = f"This task would have been spared {counted(wasted, 'attempt')}."
         risk = "A task that raises PermanentError is not retried even if the cause goes away."
@@ -82,10 +83,16 @@ def optimize(evidence: Evidence, payload_bytes: int) -> Optimization:
 
 
 def _retry(cause: Cause, error: ErrorInfo, evidence: Evidence) -> RetryRecommendation:
-    if cause.delay is None:
-        return _no(f"{cause.summary}, so a retry fails again until that is put right.")
     repeats, lately = evidence.repeats, evidence.lately
-    if repeats >= _PERSISTENT and cause in (causes.OVERRUN, causes.CRASH, causes.UNKNOWN):
+    if cause is causes.UNKNOWN and repeats == 1 and lately.completed:
+        return _yes(
+            _TRIAL_DELAY, "It has failed in this way only once, and other attempts succeed."
+        )
+    if cause is causes.UNKNOWN and repeats < _PERSISTENT:
+        return _no("Nothing shows that the fault will pass. Find its cause first.")
+    if cause.delay is None and cause is not causes.UNKNOWN:
+        return _no(f"{cause.summary}, so a retry fails again until that is put right.")
+    if cause.delay is None or (repeats >= _PERSISTENT and cause in (causes.OVERRUN, causes.CRASH)):
         others = " while other tasks of its name succeed" if lately.completed else ""
         return _no(f"It failed in the same way {repeats} times{others}, and would do so again.")
     if wait := asked_wait(error.message):
@@ -96,8 +103,6 @@ def _retry(cause: Cause, error: ErrorInfo, evidence: Evidence) -> RetryRecommend
             f"All {lately.errors:,} recent attempts at {evidence.task.name} failed, so the fault "
             "may still be there. Retry one task before the rest.",
         )
-    if cause is causes.UNKNOWN:
-        return _yes(cause.delay, "The cause is unknown. A retry shows whether it passes.")
     others = f", and {lately.completed:,} recent attempts succeeded" if lately.completed > 1 else ""
     return _yes(cause.delay, f"Faults of this kind usually pass{others}.")
 

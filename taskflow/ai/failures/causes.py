@@ -158,7 +158,7 @@ GIVEN_UP = Cause(
 )
 UNKNOWN = Cause(
     "unknown",
-    60,
+    None,
     "No rule knows this error",
     "Read the traceback and the task's logs.",
     "Raise a more specific exception, with the original as its cause.",

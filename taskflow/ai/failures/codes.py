@@ -67,6 +67,7 @@ _MYSQL = _by_code(
 )
 # A whole code, or else its first digit.
 _SMTP = _by_code({causes.OUTAGE: "4", causes.CREDENTIALS: "530 534 535 538", causes.BAD_INPUT: "5"})
+_FTP = _by_code({causes.OUTAGE: "4", causes.CREDENTIALS: "530", causes.MISSING: "550"})
 _HTTP = _by_code(
     {
         causes.BAD_INPUT: "4",
@@ -90,12 +91,16 @@ _SQLSTATE_IN_TEXT = re.compile(
 )
 _MYSQL_IN_TEXT = re.compile(r"(?:\(|^)([123]\d{3})(?:, ['\"]| \(\w{5}\))")
 _SMTP_IN_TEXT = re.compile(r"\(([45]\d\d), b?['\"]|\b([45]\d\d)[ -][45]\.\d\.\d")
-_PHRASES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
+_WITH_ITS_PHRASE = "|".join(
+    rf"(?={each.value}\W{{1,4}}{re.escape(each.phrase)})" for each in HTTPStatus if each >= 400
+)
 _HTTP_IN_TEXT = re.compile(
-    r"(?:\bhttp(?:/[\d.]+|\s?error)?|status(?:[ _]?code)?|(?:error|response)[ _]code(?: was)?"
+    r"(?:\bhttp(?:/[\d.]+|\s?(?:error|exception))?|status(?:[ _]?code)?"
+    r"|(?:error|response)[ _]code(?: was)?"
     r"|(?:client|server|api)\s?error|returned(?: an?| error)?|answered|responded with|response"
     r"|too many|occurred|failed with|received|got)[\s:='\"(\[]{1,4}([45]\d\d)\b(?![.,]\d)"
-    rf"|\b([45]\d\d)\W{{1,4}}(?:client error|server error|message=|reason:|{_PHRASES})",
+    rf"|\b([45]\d\d)\W{{1,4}}(?:client error|server error|message=|reason:)"
+    rf"|\b(?:{_WITH_ITS_PHRASE})(\d{{3}})",
     re.I,
 )
 # Clients of one service often give the status first, and nothing to say that it is one.
@@ -120,6 +125,12 @@ def status_code(error_type: str, text: str) -> tuple[Cause, str] | None:
     if "smtp" in f"{error_type} {text}".lower() and (found := _SMTP_IN_TEXT.search(text)):
         code = found[1] or found[2]
         return _SMTP.get(code, _SMTP[code[0]]), f"SMTP reply {code}"
+    if error_type.startswith("ftplib."):
+        code = text.strip()[:3]
+        cause = _FTP.get(code) or _FTP.get(code[:1])
+        return (cause, f"FTP reply {code}") if cause else None
+    if found := re.search(r"(?i:http)([45]\d\d)", error_type):
+        text = f"HTTP {found[1]}"
     from_a_library = "." in error_type
     if found := _HTTP_IN_TEXT.search(text) or (_HTTP_FIRST.match(text) if from_a_library else None):
         code = found[found.lastindex or 0]

@@ -14,7 +14,7 @@ from taskflow.core.models import ErrorInfo
 _NAMES = re.compile(
     r"\[(?:SQL|parameters):.*|\w{1,20}://\S+|(?<!\S)(?=\S{0,200}/)\S+|\bLINE \d+:.*"
     r"|\b\w{0,40}timeout=\S*|host='[^']*'|\w{1,40}ConnectionPool|^Command '.*'(?= [a-z])"
-    r"|(?<!\S)['\"]?[\w-]+\.[a-z]{2,4}['\"]?[.,:]?(?!\S)",
+    r"|(?<!\S)(?!pg_hba)['\"]?[\w-]+\.[a-z]{2,4}['\"]?[.,:]?(?!\S)",
     re.S,
 )
 # A driver's class inside a wrapper's message, or the code of AWS, gRPC, Azure or a JSON body.
@@ -29,7 +29,8 @@ _CHAINED = re.compile(
 _MEMBER = re.compile(r"^ {4,}\| ([A-Za-z_][\w.]*): (.*)", re.M)
 _ASKED_WAIT = re.compile(
     r"(?:retry.?after|(?:try again|retry|available) in|wait(?: for| of)?)\W{1,4}"
-    r"((?:\d{1,9}(?:\.\d+)? ?(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)(?![a-z]))+|\d{1,9}\b(?![-:]))",
+    r"((?:\d{1,9}(?:\.\d+)? ?(?:ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)"
+    r"(?![a-z]))+|\d{1,9}\b(?![-:]))",
     re.I,
 )
 _LONGEST_WAIT = 86_400
@@ -83,15 +84,25 @@ def _candidates(error_type: str, message: str) -> Iterator[Diagnosis]:
         if inner == "UNAVAILABLE":
             yield from _matches(signs.DESCRIBED, said, 0.8)
         yield from _matches(signs.NAMED, _words(inner), 0.85)
+    package = signs.PACKAGES.get(error_type.partition(".")[0])
+    # A decoder's "read error" or "unexpected end" is about the file, and not about a socket.
+    if package is causes.BAD_INPUT and not re.search(r"not found|no such|time ?out", own):
+        yield Diagnosis(package, 0.7, f"the package of {error_type}")
     # Clients wrap timeouts in connection errors, and misuse in "invalid" ones.
     for named in _matches(signs.NAMED, own, 0.85):
         closer = {causes.NETWORK: causes.SLOW_CALL, causes.BAD_INPUT: causes.BUG}.get(named.cause)
         yield from (each for each in _matches(signs.DESCRIBED, said, 0.8) if each.cause == closer)
+        if named.cause is causes.BAD_INPUT and (gone := re.search("no such|not found", said)):
+            yield Diagnosis(causes.MISSING, 0.8, f"the words {gone[0]!r}")
         yield named
     if name == "ValueError":
         said = re.sub(r"'[^']*'|\"[^\"]*\"", " ", said)
     yield from _matches(signs.DESCRIBED, said, 0.65)
     yield from _matches(signs.FAMILIES, own, 0.5)
+    if name == "RuntimeError" and (misuse := signs.MISUSE.search(said)):
+        yield Diagnosis(causes.BUG, 0.5, f"the words {misuse[0]!r}")
+    if package:
+        yield Diagnosis(package, 0.4, f"the package of {error_type}")
 
 
 def _matches(table: signs.Table, words: str, confidence: float) -> Iterator[Diagnosis]:

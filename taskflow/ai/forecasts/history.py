@@ -58,8 +58,8 @@ def read() -> Op[History]:
 def _risks(
     name: str, minutes: series.Window | None, hours: series.Window | None, timeout: float
 ) -> list[Risk | None]:
-    failures = minutes and risks.rising_failures(name, minutes)
-    drift = minutes and risks.timeout_drift(name, minutes, timeout)
+    failures = risks.rising_failures(name, minutes) if minutes else None
+    drift = risks.timeout_drift(name, minutes, timeout) if minutes else None
     if hours and hours.points[-1].age <= 86_400:
         failures = failures or risks.rising_failures(name, hours, minutes)
         drift = drift or risks.timeout_drift(name, hours, timeout, minutes)

@@ -74,7 +74,9 @@ class Arguments:
             # In "get me a HEAD of ...", the plain word is only a verb.
             found = [each for each in found if each[1][0].text == str(each[0])] or found
             found = [each for each in found if each[1][0].form not in lexicon.FILLER] or found
-            if found and len({str(choice) for choice, _ in found}) == 1:
+            if len({str(each) for each, _ in found}) == 1 and not self._is_second_verb(
+                field, found[0][1][0]
+            ):
                 self._set(field, found[0][0], *(token for _, span in found for token in span))
             elif found:
                 self.contested = field
@@ -82,6 +84,12 @@ class Arguments:
                 stem(str(field.default).lower()) in senses(token.form) for token in self._free()
             ):
                 self._set(field, field.default)
+
+    def _is_second_verb(self, field: Field, word: Token) -> bool:
+        """In "download it, then delete it", the choice is a second thing to do."""
+        default, name = stem(str(field.default).lower()), _naming(self._profile)
+        others = (each.form for each in self._free() if stem(each.form) not in name)
+        return word.text in lexicon.OPERATIONS and any(default in senses(x) for x in others)
 
     def _choices_named(self, field: Field) -> Iterator[tuple[Any, list[Token]]]:
         """`sha256` may be typed as "SHA-256" or "sha 256"."""
@@ -152,7 +160,8 @@ class Arguments:
             if fields:
                 field = max(fields, key=fields.count)
                 own = [label for label in labels if field in self._labelled_by(label)]
-                return self._set(field, self._value(field, token, assigned), token, *own)
+                self._set(field, self._value(field, token, assigned), token, *own)
+                return
 
     def _labelled_by(self, token: Token) -> list[Field]:
         if token.kind != "word" or token in self.used:
@@ -205,7 +214,8 @@ class Arguments:
             by = self._sentence.after(token).form in ("by", "x")
             if len(sides) == 2 and by and token.kind == other.kind == "number":
                 self._set(sides[0], token.value, token)
-                return self._set(sides[1], other.value, other)
+                self._set(sides[1], other.value, other)
+                return
 
     def _take_by_kind(self, token: Token) -> None:
         fields = [field for field in self._open() if self._suits(field, token)]
@@ -217,6 +227,7 @@ class Arguments:
             [field for field in fields if field.shape == token.kind],
             [field for field in fields if field.labels & role],
             [field for field in fields if field.required],
+            [field for field in fields if field.is_prose and token.kind == "quote"],
             [field for field in fields if field.shape == "any" and token.kind == "json"],
             [field for field in fields if not field.labels & (_TARGETS | _SOURCES)],
         ):

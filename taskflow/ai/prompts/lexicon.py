@@ -1,4 +1,4 @@
-"""The general English that the rules know. It names no task: those come from the catalogue."""
+"""The general English that the rules know. Task names come from the catalogue."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -15,54 +15,63 @@ DETERMINERS = _set("a an the my our your his her their its this that these those
 # Words that change nothing about which task is meant.
 FILLER = DETERMINERS | _set(
     """
-    i i'd i'm i'll i've me we we'd we're us you u ya you'd you're it it's them they he she one ones
-    what what's whats which who how how's where there there's here here's that's let let's lets
-    am is are was were be been being do does done have has had can could would will shall should
-    may might must need needs needed want wants wanted wanna like love wish hope gonna going able
-    of for to on in at by with from as and or than about via using use through against over out up
-    off down back along towards onto then also just only too very really so but now again if whether
-    please pls plz pleas kindly thanks thank thx ty cheers hey hi hello yo ok okay well um hmm oh
-    actually basically simply maybe possibly possible exactly exact quick little bit real sorry mate
-    dude buddy sure yes yeah good great nice appreciate appreciated mind curious wonder wondering
-    help favor favour ahead go try see look know tell say give gimme show get got find figure work
-    calculate calculation calc compute computation crunch determine evaluate derive solve obtain run
-    execute perform start launch kick begin trigger invoke fire queue enqueue submit schedule make
-    create generate produce build list print display output return provide report spit take apply
-    check test verify confirm put set pass hand come equal equals named called located stored saved
-    found given used contain contains contained inside whole entire full total new next another
-    number numbers num integer integers int value values result results answer term element entry
-    item items sequence series position index task job operation function thing stuff data file
-    text string content contents document doc path url link address endpoint page site website
-    server service much many any all both either not no way kind type version same overall away
-    repeat redo rerun reveal remind need be fast via per mode format style array set bunch
+    able about actually address again against ahead algorithm all along also am and another answer
+    any apply appreciate appreciated are array as at away back basically be been begin behind being
+    bit both buddy build bunch but by calc calculate calculation calculator callback called can
+    check checker cheers come computation compute confirm contain contained contains content
+    contents could create crunch curious data derive determine did display do doc document does
+    doing done down dude either element endpoint engine enqueue entire entry equal equals evaluate
+    event exact exactly execute fast favor favour figure file find fire for format found from full
+    function generate get gimme give given go going gonna good got great had hand has have he hello
+    help here here's hey hi hmm hope how how's i i'd i'll i'm i've if in index inside int integer
+    integers into invoke is issue it it's item items job just kick kind kindly know launch let let's
+    lets like link list little located look love make mate may maybe me might mind mode model much
+    must n named need needed needs new next nice no not now num number numbers obtain of off oh ok
+    okay on one ones only onto operation or out output over overall page pass path per perform pleas
+    please pls plz position possible possibly print produce provide put queue quick real really redo
+    remind repeat report rerun result results return reveal run same saved say says schedule see
+    sequence series server service set shall she should show simply site so solve sorry sound spit
+    start stored string stuff style submit sure take task tell term test text than thank thanks
+    that's them then there there's they thing through thx to too total towards trigger try turn ty
+    type u um up url us use used using value values verify version very via w wanna want wanted
+    wants was way we we'd we're website well were what what's whats where whether which who whole
+    will wish with wonder wondering work would write written wrote x ya yeah yes yo you you'd you're
     """
 )
 
-# Verbs that ask for something to be done. A task that does not speak of one cannot be what is meant.
+# Verbs that ask for a deed. A task that does not speak of it cannot be what is meant.
 OPERATIONS = _set(
     """
-    add append approve archive ban block book bookmark buy cancel change charge clean clear close
-    combine compare compress convert copy crack crawl crop debug decode decrypt dedupe deduplicate
-    delete deploy describe destroy disable divide download draw drop edit email enable encode encrypt
-    erase explain export factor factorise factorize filter fix forward graph insert install invert
-    join kill mail merge migrate modify monitor move multiply pause pay plot prove publish purchase
-    purge refund register reject remove rename renew replace reset resize restart restore reverse
-    revoke rewrite rotate save scrape search sell send share shorten shuffle sign split stop store
-    subscribe subtract summarise summarize sync teach transcribe translate truncate tweet undo
-    unsubscribe unzip update upload watch wipe write zip
+    add append approve archive ban block book bookmark buy call cancel change charge clean clear
+    close combine compare compress convert copy crack crawl crop debug decode decrypt dedupe
+    deduplicate delete deploy describe destroy disable divide download draw drop edit email enable
+    encode encrypt erase explain export factor factorise factorize filter fix forward graph insert
+    install invert join kill mail merge migrate modify monitor move multiply pause pay plot prove
+    publish purchase purge refund register reject remove rename renew replace reset resize restart
+    restore reverse revoke rewrite rotate save scrape search sell send share shorten shuffle sign
+    split stop store subscribe subtract summarise summarize sync teach transcribe translate truncate
+    tweet undo unsubscribe unzip update upload watch wipe zip
     """
 )
 
 # Words that make a request into a different one, wherever they stand.
 QUALIFIERS = _set(
     """
-    after average before below between biggest descending did digit digits divided divisible divisor
-    divisors double duplicates each even except factors failed first greater greatest largest last
-    less median minus mod modulo nearest odd percent plus product random root screenshot smallest
-    square squared status sum summary times translation twice under unique unless until why lines
-    characters ascending alphabetically
+    after alphabetically ascending average before below between biggest characters descending digit
+    digits divided divisible divisor divisors double duplicates each even except factors failed
+    first greater greatest largest last less lines median minus mod modulo nearest odd percent plus
+    product random root screenshot smallest square squared status sum summary times translation
+    twice under unique unless until when why
     """
 )
+
+_MEDIA = {
+    "image": "png jpg jpeg gif webp svg",
+    "video": "mp4 mov avi mkv webm",
+    "audio": "mp3 wav flac",
+}
+MEDIA = {extension: kind for kind, listed in _MEDIA.items() for extension in listed.split()}
+FILE_TYPES = _set("csv json xml yaml pdf html xlsx parquet zip image")
 
 # Fields that hold sentences, where one word of the prompt is unlikely to be the whole value.
 PROSE = _set("text message content body comment review sentence description prompt query note")
@@ -102,25 +111,31 @@ _SYNONYMS = """
 # Each word after the colon can mean the one before it, but not the other way round.
 _HINTS = """
     request: get post put patch delete head options fetch download retrieve grab pull call hit ping
-    request: visit curl wget load open query http api access check read poll reach contact req
+    request: says return respond visit curl wget load open query http api access check read poll
+    request: reach contact req
     get: request call hit ping visit curl wget load open query access check read poll reach
     call: request hit ping
     send: email mail post push notify forward shoot
     parse: read load open import ingest process inspect extract analyse analyze scan parser contents
+    parse: what's show display print inside look view examine
+    column: header heading
     csv: spreadsheet tsv
     count: many number wc length long total
     word: wc
-    sort: order rank ascending increasing asc descending alphabetize alphabetically organize organise
-    sort: reorder rearrange numerically
+    sort: order rank ascending increasing asc descending alphabetize alphabetically organize
+    sort: organise reorder rearrange numerically
     hash: md5 sha sha1 sha224 sha256 sha384 sha512 blake2b
     checksum: md5 sha sha1 sha224 sha256 sha384 sha512 blake2b integrity
     sentiment: tone mood feel feeling emotion emotional vibe polarity opinion attitude positive
-    sentiment: negative positivity negativity happy unhappy angry upset sad satisfied favorable
-    whether: check test verify confirm validate primality
-    prime: primality
+    sentiment: negative positivity negativity liked loved hated pleased happy unhappy angry upset
+    sentiment: sad satisfied favorable
+    whether: check test verify confirm validate primality primeness is does would
+    prime: primality primeness
     fibonacci: fib fibo
     factorial: fact
     text: review comment message feedback tweet word quote
+    smallest: ascending lowest
+    video: clip movie
     width: wide
     height: tall
 """

@@ -17,10 +17,13 @@ from taskflow.ai.prompts.sentence import Sentence
 from taskflow.ai.prompts.tokens import Token
 
 # A name's verb that a prompt may leave out: "invoice for order 7" can mean `generate_invoice`.
-_LIGHT_VERBS = frozenset({"generate", "make", "build", "compute", "calculate", "run", "do", "get"})
+_LIGHT_VERBS = frozenset(
+    {"generate", "make", "build", "compute", "calculate", "run", "do", "get", "job"}
+)
 _QUESTION_WORDS = frozenset(
     {"what", "what's", "how", "when", "who", "where", "is", "was", "has", "does", "are"}
 )
+_BEFORE_NOUNS = lexicon.DETERMINERS | {"of", "for", "in", "on", "i"}
 _ARITHMETIC = frozenset("+*/^%<>")
 _MOST_STRANGE_WORDS = 2
 
@@ -34,7 +37,7 @@ class Naming(IntEnum):
 
 class Fit:
     def __init__(self, profile: Profile, sentence: Sentence, twins: frozenset[str]) -> None:
-        """`twins` are stems that one task's name has in the singular and another's in the plural."""
+        """`twins` are stems that name one task in the singular and another in the plural."""
         self.profile, self.sentence, self._twins = profile, sentence, twins
         self._words = [each for each in sentence.tokens if each.kind == "word" and not each.negated]
         self.naming, self.named_by = max(
@@ -122,8 +125,7 @@ class Fit:
         for token in self.sentence.tokens:
             if token.kind == "path":
                 extension = token.value.rpartition(".")[2].lower()
-                is_image = extension in ("png", "jpg", "jpeg", "gif", "webp")
-                shown |= {"file", *senses("image" if is_image else extension)}
+                shown |= {"file", "document", *senses(lexicon.MEDIA.get(extension, extension))}
             elif token.kind in ("url", "quote"):
                 shown.add("text" if token.kind == "quote" else "url")
         return shown
@@ -133,14 +135,21 @@ class Fit:
         # "The user's account" must never be enough for a task that deletes one.
         acts = not lexicon.OPERATIONS.isdisjoint(profile.names[0])
         verbs = set(profile.verbs[:1] if acts else profile.verbs)
+        typed = {stem(word.form) for word in self._words}
+        file_types = {stem(part) for part in profile.names[0] if part in lexicon.FILE_TYPES}
+        if not file_types <= typed | self._shown_by_values:
+            return Naming.NONE, []
         found = [word for word in self._words if senses(word.form) & profile.summary]
         telling = [word for word in found if word.form not in lexicon.FILLER]
         said = {stem(word.form) for word in telling} | self._shown_by_values & profile.summary
         has_verb = any(
             senses(word.form) & verbs for word in found if word in telling or len(telling) > 1
         )
-        if has_verb and len(said) > 1:
+        if has_verb and len(said | (typed & profile.summary if telling else set())) > 1:
             return Naming.BY_DESCRIPTION, telling
+        quoted = typed & profile.summary
+        if quoted & {*profile.verbs[:1]} and len(quoted) >= max(2, 0.6 * len(profile.summary)):
+            return Naming.BY_DESCRIPTION, found
         return Naming.NONE, []
 
     def _explains(self, word: Token) -> bool:
@@ -154,17 +163,24 @@ class Fit:
             return False
         if token.negated:
             return token.form in ("before", "until", "unless", "yet")
+        if token.form == "first":
+            return after.is_value or self.sentence.after(token, 2).is_value
         if token.form == "whether":
             return token.implied
         in_core = token.clause in self._core_clauses
         opens_clause = self._opener(token.clause) is token
         if token.form in lexicon.QUALIFIERS:
-            return in_core or opens_clause or after.is_value
-        is_noun = before.form in lexicon.DETERMINERS or before.form in ("of", "for", "in", "on")
-        return token.form in lexicon.OPERATIONS and not is_noun and (in_core or opens_clause)
+            personal = after.form in ("my", "our", "i", "we")
+            return not personal and (in_core or opens_clause or after.is_value)
+        return (
+            token.form in lexicon.OPERATIONS
+            and not self._is_noun(token)
+            and (in_core or opens_clause)
+        )
 
     def _leaves_to_rival(self, word: Token) -> bool:
-        describes_data = self.sentence.before(word).form in ("these", "those", "following")
+        lists = any(isinstance(value, list) for value in self.arguments.payload.values())
+        describes_data = lists and self._is_noun(word)
         return not (
             word.implied or describes_data or word.form in lexicon.FILLER or self._explains(word)
         )
@@ -201,15 +217,23 @@ class Fit:
             and not self._explains(word)
         ]
         values = [token for token in self.arguments.used if token.is_value]
-        if not self.arguments.used and self._words[0].form in _QUESTION_WORDS:
-            return self._words[0]
+        opening = self._words[0]
+        # "Is account 7 suspended?" asks about the deed, and not for it.
+        about_it = not self.arguments.used or any(x.form.endswith("ed") for x in self.named_by[:1])
+        if opening.form == "did" or (about_it and opening.form in _QUESTION_WORDS):
+            return opening
         guessed = any(word.misspelt or word.implied for word in self.named_by[-1:])
         if not self.arguments.used or guessed or self.naming == Naming.BY_DESCRIPTION:
             return next(iter(strange), None)
         for word in strange:
             trails = not any(value.index > word.index for value in values)
             leads = self._opener(word.clause) is word and not self._is_noun(word)
-            if self._alters_name(word) or (self.naming < Naming.BY_NAME and (trails or leads)):
+            has_digit = any(character.isdigit() for character in word.form)
+            if (
+                has_digit
+                or self._alters_name(word, strange)
+                or (self.naming < Naming.BY_NAME and (trails or leads))
+            ):
                 return word
         picks_a_choice = any(
             word in self.arguments.used and word.form in lexicon.OPERATIONS and word.text.islower()
@@ -219,14 +243,21 @@ class Fit:
         return strange[0] if len(strange) > allowed else None
 
     def _is_noun(self, word: Token) -> bool:
-        return self.sentence.before(word).form in lexicon.DETERMINERS
+        """By what stands before it: "the export", "the customer export", "of backup"."""
+        before, earlier = self.sentence.before(word), self.sentence.before(word, 2)
+        is_adjective = before.kind == "word" and before.form not in lexicon.FILLER
+        return before.form in _BEFORE_NOUNS or (
+            is_adjective and earlier.form in lexicon.DETERMINERS
+        )
 
-    def _alters_name(self, word: Token) -> bool:
+    def _alters_name(self, word: Token, strange: list[Token]) -> bool:
         """A "prime minister" is no prime, and "10 twin primes" are not 10 primes."""
         before, after = self.sentence.before(word), self.sentence.after(word)
         if after in self.named_by and before.kind in ("number", "ordinal"):
             return True
         if before not in self.named_by or word.form.endswith(("ed", "ly", "ing")):
             return False
+        if after in strange:
+            return True
         earlier = self.sentence.before(before)
         return earlier.kind in ("number", "ordinal") or earlier.form in ("a", "an", "the", "my")

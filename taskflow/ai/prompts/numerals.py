@@ -44,7 +44,7 @@ def read(tokens: list[Token]) -> list[Token]:
     tokens = [part for token in tokens for part in _from_digits(token)]
     tokens = _from_words(tokens)
     tokens = rewrite(
-        tokens, rf"(?:(?:<number>|half a|a half|a) )?{_SCALE}(?: {_SCALE}){{0,2}}", _scaled
+        tokens, rf"(?:(?:<number>|half a|a half|half|a) )?{_SCALE}(?: {_SCALE}){{0,2}}", _scaled
     )
     tokens = rewrite(tokens, r"(?<!<number> )(?:minus|negative) <number>", _negative)
     tokens = rewrite(tokens, r"<number> !", lambda found: [found[0], implied("factorial")])
@@ -52,7 +52,7 @@ def read(tokens: list[Token]) -> list[Token]:
 
 
 def _from_digits(token: Token) -> list[Token]:
-    if token.kind == "word" and re.fullmatch(rf"(?:\d{{1,9}}-?{UNITS})+|\d+px", token.value):
+    if token.kind == "word" and re.fullmatch(rf"(?:\d{{1,9}}-?{UNITS})+|\d{{1,9}}p?x", token.value):
         parts = re.findall(r"\d+|[a-z]+", token.value)
         return [
             _number(part, Decimal(part)) if part.isdigit() else Token("word", part, part)

@@ -47,63 +47,88 @@ def _level(words: str) -> str:
 # In this order, so that "not urgent" is gone before "urgent" is looked for.
 _PRIORITIES: list[tuple[Priority, str]] = [
     ("medium", _level("medium|normal|regular|standard|default|usual|mid|average")),
-    ("high", r"(?:can't|cant|cannot|can not) wait|without (?:any )?delay|no time to (?:lose|waste)"),
+    (
+        "high",
+        r"(?:can't|cant|cannot|can not) wait|without (?:any )?delay|no time to (?:lose|waste)",
+    ),
     (
         "low",
         rf"{_level('low|lowest|lower|minimal|least|bottom|background|lo')}|depriorit\w+"
-        rf"|{_NOT}(?: -| a| an| at all| that| very| really| super| in| any| big| need to| particular\w*| too| so)*"
-        rf" (?:urgent(?:ly)?|rush(?:ing)?|hurry|important|critical|pressing|pressure|time sensitive|(?:high )?{_PRIORITY})"
-        r"|(?:whenever|when|if|once) (?:you|u|there's|there is|you've|you're|things|it's|the \w+|a worker|workers)"
-        r"(?: \w+){0,4}? (?:time|chance|moment|sec|<duration>|free|can|idle|quiet|able|convenient|like|want|around to it|to it|capacity|cycles)"
-        r"|when(?:ever)? (?:convenient|possible|idle|free|ready)|whenever(?: works| suits| is fine)?"
-        r"|(?:in the|as a) background|background (?:job|task)|back burner|at your (?:leisure|convenience|own pace)|take your time"
-        r"|(?:can|could) wait|eventually|some ?time(?: later)?|at some point|later(?: on)?|lazily|unimportant|(?:in your )?spare time|any ?time",
+        rf"|{_NOT}(?: -| a| an| at all| that| very| really| super| in| any| big| need to"
+        r"| particular\w*| too| so)*"
+        r" (?:urgent(?:ly)?|rush(?:ing)?|hurry|important|critical|pressing|pressure"
+        rf"|time sensitive|(?:high )?{_PRIORITY})"
+        r"|(?:whenever|when|if|once) (?:you|u|there's|there is|you've|you're|things|it's|the \w+"
+        r"|a worker|workers)"
+        r"(?: \w+){0,4}? (?:time|chance|moment|sec|<duration>|free|can|idle|quiet|calm(?: down)?"
+        r"|settle(?: down)?|minute|second|bandwidth|able|convenient|like|want|around to it|to it"
+        r"|capacity|cycles)"
+        r"|when(?:ever)? (?:convenient|possible|idle|free|ready)"
+        r"|whenever(?: works| suits| is fine)?"
+        r"|(?:in the|as a) background|background (?:job|task)|back burner"
+        r"|at your (?:leisure|convenience|own pace)|take your time"
+        r"|(?:can|could) wait|eventually|some ?time(?: later)?|at some point|later(?: on)?|lazily"
+        r"|unimportant|(?:in your )?spare time|any ?time",
     ),
     (
         "high",
-        rf"{_level('high|highest|higher|top|max|maximum|urgent|critical|utmost|first|hi')}|prioriti[sz]e"
-        r"|urgent(?:ly)?|asap|immediate(?:ly)?|instantly|right (?:away|now)|straight ?away|at once|this instant"
-        r"|as (?:soon|fast|quickly) as (?:possible|you can|u can)|(?:time |mission |business )?critical|time sensitive"
-        r"|emergency|important|crucial|pronto|stat|p0|p1|(?:in a )?(?:hurry|rush)(?: up)?|expedite|quickly"
-        r"|drop everything|jump the (?:queue|line)|(?:front|top) of the (?:queue|line)|before (?:anything|everything) else|on the double",
+        rf"{_level('high|highest|higher|top|max|maximum|urgent|critical|utmost|first|hi')}"
+        r"|prioriti[sz]e"
+        r"|urgent(?:ly)?|asap|immediate(?:ly)?|instantly|right (?:away|now)|(?<=it )now"
+        r"|(?<=this )now|(?<=done )now|now !|straight ?away|at once|this instant"
+        r"|as (?:soon|fast|quickly) as (?:possible|you can|u can)"
+        r"|(?:time |mission |business )?critical|time sensitive"
+        r"|emergency|important|crucial|pronto|stat|p0|p1|(?:in a )?(?:hurry|rush)(?: up)?|expedite"
+        r"|quickly"
+        r"|drop (?:everything|what you're doing)|jump the (?:queue|line)"
+        r"|(?:front|top) of the (?:queue|line)|before (?:anything|everything) else|on the double",
     ),
-]  # fmt: skip
+]
+_BARE_LEVEL = r"[,(\[-] (?:high|low|medium)(?: [.)\]])?$"
 _DELAYS = (
-    r"(?:with )?(?:an? )?(?:wait(?:ing)?|hold(?: off| on)?|delay(?:ed)?|postponed?|defer(?:red)?|pause|give it)"
+    r"(?:with )?(?:an? )?(?:wait(?:ing)?|hold(?: off| on)?|delay(?:ed)?|postponed?|defer(?:red)?"
+    r"|pause|give it)"
     r"(?: it| this| that)?(?: for| by| of| =| :)?(?: about)? <duration>(?: ,)?(?: before| first)?"
     r"|(?:(?:with|after|on) )?(?:an? )?<duration> (?:from now|later|delay|wait|pause)"
-    r"|(?<!out )(?<!retry )(?<!up )(?<!again )(?:in|after)(?: about| around| roughly| exactly| another| waiting)? <duration>"
+    r"|(?<!out )(?<!retry )(?<!up )(?<!again )(?:in|after)"
+    r"(?: about| around| roughly| exactly| another| waiting)? <duration>"
     r"(?: from now|(?: ')? time| have passed| has passed)?"
     r"|delay(?: seconds)?(?: =| :| of)? <number>"
-)  # fmt: skip
+)
 _SPLIT_DELAY = r"(?:delay|postpone|defer) (?:\S+ ){1,20}?(?:by|for) <duration>"
 _NO_RETRIES = (
-    rf"{_ALLOWING}{_NOT}(?: any| ever| bother| need to| be)? (?:{_RETRY}|{_RETRIES})|(?:disable|skip) {_RETRIES}"
+    rf"{_ALLOWING}{_NOT}(?: any| ever| bother| need to| be)? (?:{_RETRY}|{_RETRIES})"
+    rf"|(?:disable|skip) {_RETRIES}"
     rf"|{_RETRIES}(?: =| :)? (?:off|disabled|none)|(?:a )?single (?:attempt|try|shot)"
     r"|(?:(?:only|just) )?(?:try|attempt)(?: it)?(?: only| just)? once(?: only)?"
-)  # fmt: skip
+)
 _COUNT = r"(?:<number>(?: more)?(?: times?| x)?|once|twice|thrice)(?: max| at most)?"
 _RETRY_COUNTS = (
     rf"{_ALLOWING}{_AT_MOST}<number> {_RETRIES}(?! {_AT_MOST}<number>)(?: max| allowed| at most)?"
-    rf"|(?:max(?:imum)? )?(?:{_RETRY}|{_RETRIES})(?: on failure| on error)?{_IS} {_AT_MOST}(?:x )?{_COUNT}"
-)  # fmt: skip
+    rf"|(?:max(?:imum)? )?(?:{_RETRY}|{_RETRIES})(?: on failure| on error)?{_IS} {_AT_MOST}"
+    rf"(?:x )?{_COUNT}"
+)
 _ATTEMPT_COUNTS = (
     rf"{_ALLOWING}{_AT_MOST}<number> (?:attempts?|tries|try|shot)(?: max| only| in total| total)?"
     rf"|(?:try|attempt)(?: it)? {_AT_MOST}(?:<number> times?|twice)|max attempts{_IS} <number>"
-)  # fmt: skip
+)
 _ON_FAILURE = (
-    r"(?:even )?(?:if|when|in case|should) (?:it|that|this|anything|something) (?:fails?|errors?(?: out)?|breaks|goes wrong|doesn't work)"
-    r"|(?:on|upon|in case of) (?:failures?|errors?|fail)|(?:if|as|when) (?:needed|necessary|required)|before giving up"
-)  # fmt: skip
+    r"(?:even )?(?:if|when|in case|should) (?:it|that|this|anything|something) "
+    r"(?:fails?|errors?(?: out)?|breaks|goes wrong|doesn't work)"
+    r"|(?:on|upon|in case of) (?:failures?|errors?|fail)|(?:if|as|when) "
+    r"(?:needed|necessary|required)|before giving up"
+)
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _RECURRING = re.compile(
-    rf"\b(?:(?:every|each) (?:other )?(?:<duration>|second|minute|hour|day|night|week|month|year|morning|evening|weekday|{_DAY})"
+    r"\b(?:(?:every|each) (?:other )?(?:<duration>|second|minute|hour|day|night|week|month|year"
+    rf"|morning|evening|weekday|{_DAY})"
     r"|(?:hourly|daily|nightly|weekly|monthly)(?= at| [,.;]|$)|(?:once|twice|times) <duration>)"
-)  # fmt: skip
+)
 _CLOCK_TIME = re.compile(
-    rf"\b(?:tomorrow|tonight|midnight|noon|(?:on|next|this) {_DAY}|next (?:week|month)|this (?:evening|afternoon|weekend)"
+    rf"\b(?:tomorrow|tonight|midnight|noon|(?:on|next|this) {_DAY}|next (?:week|month)"
+    r"|this (?:evening|afternoon|weekend)"
     r"|\d{1,2}[ap]m\b|at <number> (?:[ap]m\b|: <number>|o'clock)|in a (?:few|while|bit)\b)"
-)  # fmt: skip
+)
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 
 WORDS = frozenset(
@@ -136,6 +161,7 @@ def take(tokens: list[Token]) -> tuple[Options, list[Token]]:
     tokens = rewrite(tokens, _SPLIT_DELAY, lambda found: [*found[1:-2], *delayed(found[-1:])])
     for priority, pattern in _PRIORITIES:
         tokens = rewrite(tokens, pattern, taking("priority", lambda _, level=priority: level))  # type: ignore[misc]
+    tokens = rewrite(tokens, _BARE_LEVEL, taking("priority", lambda found: found[1].form))
     if options.priority is None and any(token.text == "NOW" for token in tokens):
         options.priority = "high"
     return options, tokens

@@ -52,7 +52,7 @@ class Profile:
     # Stems of the description's first sentence, and those of them that stand where a verb would.
     summary: frozenset[str]
     verbs: tuple[str, ...]
-    # Every word that the entry uses anywhere, and their stems.
+    # Every word that the entry uses anywhere, and what they may stand for.
     words: frozenset[str]
     stems: frozenset[str]
 
@@ -79,7 +79,7 @@ def profile(entry: CatalogEntry) -> Profile:
         summary=frozenset(stem(word) for word in words_of(sentence) if word not in _CONNECTIVES),
         verbs=tuple(map(stem, verbs)),
         words=words,
-        stems=frozenset(map(stem, (*words, *own))),
+        stems=frozenset(map(stem, (*words, *own))).union(*map(lexicon.senses, words_of(sentence))),
     )
 
 
@@ -93,7 +93,11 @@ def squeezed(text: str) -> str:
 
 def _name_words(name: str) -> tuple[str, ...]:
     """A name such as `is_prime` asks a question, which a prompt may put in several ways."""
-    words = words_of(re.split(r"[.:]", name)[-1])
+    *kinds, action = re.split(r"[.:]", name)
+    words = words_of(action)
+    # A bare verb, as in `users.delete`, means little without what it acts on.
+    if kinds and len(words) == 1 and words[0] in lexicon.OPERATIONS | lexicon.FILLER:
+        words += words_of(kinds[-1])
     kept = [word for word in words if word not in _CONNECTIVES] or words
     return tuple("whether" if word in ("is", "has") else word for word in kept)
 

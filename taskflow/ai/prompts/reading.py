@@ -7,7 +7,7 @@ from taskflow.ai import injection
 from taskflow.ai.answers import ParsedTask, Source
 from taskflow.ai.models import Ledger, Models, NoAnswer
 from taskflow.ai.prompts.guard import Guard
-from taskflow.ai.prompts.options import Unsure, UnsupportedTime
+from taskflow.ai.prompts.options import UnsupportedTime, Unsure
 from taskflow.ai.prompts.proposal import Proposal
 from taskflow.ai.prompts.rules import Rules
 from taskflow.core.catalog import Catalog
@@ -39,8 +39,8 @@ async def read_prompt(
 
 
 def _read(prompt: str, catalog: Catalog, guarded: bool) -> tuple[Proposal | Unsure, Guard | None]:
-    injection.check(prompt)
     rules = _rules(catalog)
+    injection.check(prompt, rules)
     try:
         proposal = rules.read(prompt)
     except UnsupportedTime:

@@ -14,11 +14,13 @@ from taskflow.core.catalog import Catalog
 # Ranks of how plainly the task was named. They are not measured probabilities.
 _CONFIDENCE = {Naming.BY_NAME: 0.95, Naming.BY_SYNONYM: 0.85, Naming.BY_DESCRIPTION: 0.75}
 _GUESSED_TEXT_CONFIDENCE = 0.7
+_NO_TASK = "no task in the catalogue does this"
 
 
 class Rules:
     def __init__(self, catalog: Catalog) -> None:
         self.profiles = [profile(entry) for entry in offered(catalog)]
+        self.task_words = frozenset(word for each in self.profiles for word in each.names[0])
         self.speller = Speller(self.profiles)
         numbers: dict[str, set[bool]] = defaultdict(set)
         for each in self.profiles:
@@ -36,6 +38,22 @@ class Rules:
         except Unsure as doubt:
             return self._read_free_text(prompt, doubt)
 
+    def finds_request(self, text: str) -> bool:
+        """Whether it names a task and gives its arguments, whatever else it says."""
+        try:
+            named = self._named(sentence.prepare(scan(text), self.speller))
+        except Unsure:
+            return False
+        return any(
+            not fit.arguments.missing() or (fit.naming == Naming.BY_NAME and ":" in text)
+            for fit in named
+            if fit.arguments.payload or fit.naming == Naming.BY_NAME
+        )
+
+    def _named(self, prepared: sentence.Sentence) -> list[Fit]:
+        fits = (Fit(each, prepared, self._twins) for each in self.profiles)
+        return sorted((fit for fit in fits if fit.naming), key=lambda fit: fit.rank, reverse=True)
+
     def _read_free_text(self, prompt: str, doubt: Unsure) -> Proposal:
         for tokens, quote in free_text.quotings(prompt, self.speller):
             try:
@@ -51,13 +69,16 @@ class Rules:
     def _best(self, tokens: list[Token]) -> Fit:
         prepared = sentence.prepare(tokens, self.speller)
         options.check_timing(prepared.tokens)
-        fits = (Fit(each, prepared, self._twins) for each in self.profiles)
-        named = sorted((fit for fit in fits if fit.naming), key=lambda fit: fit.rank, reverse=True)
+        named = self._named(prepared)
         if not named:
-            raise Unsure.because("no task in the catalogue does this")
+            raise Unsure.because(_NO_TASK)
         sound = [fit for fit in named if not any(fit.objections(named))]
         if not sound:
-            raise Unsure.because(next(named[0].objections(named)))
+            nearest = max(named, key=lambda fit: (not fit.arguments.missing(), fit.naming))
+            # A word such as "get" hints at a task too faintly for its needs to be worth telling.
+            faint = all(word.form in lexicon.FILLER for word in nearest.named_by)
+            lost = faint and nearest.arguments.missing() and nearest.naming < Naming.BY_NAME
+            raise Unsure.because(_NO_TASK if lost else next(nearest.objections(named)))
         if tied := [fit.profile.entry.name for fit in sound[1:] if fit.rank == sound[0].rank]:
             names = " or ".join([sound[0].profile.entry.name, *tied[:4]])
             raise Unsure.because(f"it could mean {names}; name one")

@@ -13,22 +13,25 @@ _SMALL = r"(?:smallest|lowest|least|low|small|min)"
 _IDIOMS = {
     rf"(?:from )?(?:the )?{_LARGE} (?:(?:down )?to (?:the )?{_SMALL}|first)|z to a": "descending",
     rf"(?:from )?(?:the )?{_SMALL} (?:(?:up )?to (?:the )?{_LARGE}|first)|a to z": "ascending",
-    r"(?:don't|do not) forget to|in order to|or not|if you (?:don't mind|could|can|would)": "please",
+    r"(?:don't|do not) forget to|in order to|if you (?:don't mind|could|can|would)": "please",
     r"(?:as )?per|as for|real quick|first of all|first(?! <)(?! \w+ <number>)": "please",
+    r"when (?:it's |it is |you're )?(?:done|finished)": "please",
     r"web hook": "webhook",
     r"check sum": "checksum",
     r"clean up": "cleanup",
     r"back up": "backup",
     r"line up": "sort",
     r"good or bad|comes? across|thumbs up": "tone",
+    r"counts? as": "be",
     r"status code": "response",
 }
 _BOUND = r"(?:up to|upto|from <number> to|less than|smaller than)(?= <number>)"
 _QUESTION = (
-    r"(?<!what )(?<!much )(?<!big )(?<!large )(?:is|whether|if)(?: the)?(?: number| integer)? <number>(?= [a-z])"
+    r"(?<!what )(?<!much )(?<!big )(?<!large )(?:is|whether|if)(?: the)?"
+    r"(?: number| integer)? <number>(?= [a-z])"
     r"|<number>(?: ,| :| -| \?)? (?:is|be)(?! what)(?= [a-z])"
-)  # fmt: skip
-_TERSE_QUESTION = r"<number>(?: ,| :| -)?(?: an?)? [a-z]*[a-rt-z](?: number)? (?:\?|or not)"
+)
+_TERSE_QUESTION = r"<number>(?: ,| :| -)?(?: an?)? [a-z]*[a-rt-z](?: number)? \?"
 _CLAUSE_MARKS = frozenset(",;.?!()-")
 _CLAUSE_WORDS = frozenset({"because", "since", "so", "but", "then", "as", "and", "while"})
 _NEGATORS = frozenset(
@@ -56,6 +59,8 @@ class Sentence:
 def prepare(tokens: list[Token], speller: Speller) -> Sentence:
     tokens = numerals.read(speller.mend(tokens))
     tokens = rewrite(tokens, _RETRACTION, _refuse_retraction)
+    tokens = rewrite(tokens, "n !", lambda _: [implied("factorial")])
+    tokens = rewrite(tokens, "or not", lambda _: [implied("check")])
     tokens = rewrite(tokens, _TERSE_QUESTION, lambda found: [implied("check"), *found])
     found_options, tokens = options.take(tokens)
     for phrase, word in _IDIOMS.items():

@@ -43,7 +43,9 @@ class Speller:
         return [part for token in tokens for part in self._mend(token)]
 
     def _mend(self, token: Token) -> Iterator[Token]:
-        if parts := self._parts(token):
+        if token.kind == "word" and not token.text.isalpha() and self.is_choice(token.text):
+            yield Token("word", token.text, squeezed(token.text))
+        elif parts := self._parts(token):
             yield from (Token("word", part, part) for part in parts)
         elif token.kind == "word" and (meant := self._meant(token.value)):
             yield Token("word", token.text, meant, misspelt=True)
@@ -70,9 +72,11 @@ class Speller:
 
     def _meant(self, word: str) -> str | None:
         """Short words are one letter from many others, so only slips of the fingers count."""
-        if not (word.isalpha() and 4 <= len(word) <= _LONGEST_WORD) or self.knows(word):
+        if not (word.isalpha() and 4 <= len(word) <= _LONGEST_WORD) or word in self._known:
             return None
         targets = self._targets.get(word[0], [])
+        if self.knows(word):  # By its stem, which a typo may have by chance.
+            return next((x for x in targets if len(x) > _LONG_WORD and _is_slip(word, x)), None)
         slips = (
             target
             for target in targets

@@ -12,7 +12,7 @@ from taskflow.api.errors import refusals
 from taskflow.api.parameters import GroupPath, TaskIdPath
 from taskflow.api.routing import new_router
 from taskflow.core.submission import Submission
-from taskflow.store import dlq, tasks
+from taskflow.store import dlq
 
 router = new_router("ai")
 
@@ -60,7 +60,7 @@ async def get_task_insights(
     task_id: TaskIdPath, tenant: CurrentTenant, assistant: CurrentAssistant
 ) -> Insights:
     """Why a task failed, and whether a retry can help. It is advice, and changes nothing."""
-    task = await tenant.store.run(tasks.get(task_id))
+    task = await tenant.history.get(tenant.store, task_id)
     return await assistant.explain(task, tenant.store)
 
 
