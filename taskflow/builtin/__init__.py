@@ -3,7 +3,7 @@
 Every pool process pays for that import, so handlers load their libraries on first use.
 """
 
-from taskflow.builtin import api, cpu, file, ml
+from taskflow.builtin import api, celery, cpu, file, ml
 from taskflow.builtin.application import app
 
-__all__ = ["api", "app", "cpu", "file", "ml"]
+__all__ = ["api", "app", "celery", "cpu", "file", "ml"]

@@ -1,0 +1,138 @@
+"""Telling Flower of Taskflow's workers and tasks, in Celery's events."""
+
+import platform
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+from celery import Celery
+from celery.utils.saferepr import saferepr
+from kombu import Connection
+
+from taskflow.core.errors import NotFound
+from taskflow.core.models import Event, Task
+from taskflow.store import Store, bookmarks, events, tasks, workers
+
+Announcement = tuple[str, str, dict[str, Any]]  # The worker, the event's type and its fields.
+
+# Stands as the worker of what happens on none, such as a refusal.
+_BRIDGE = f"taskflow-bridge@{socket.gethostname()}"
+_BOOKMARK = "flower"
+_HEARTBEAT_SECONDS = 2
+_MOST_SHOWN_CHARS = 1024
+_TYPES = {
+    "submitted": ("task-sent",),
+    # Flower counts a worker's tasks by `task-received`.
+    "started": ("task-received", "task-started"),
+    "completed": ("task-succeeded",),
+    "failed": ("task-failed",),
+    "cancelled": ("task-revoked",),
+    **dict.fromkeys(("retrying", "retried", "released", "lost"), ("task-retried",)),
+}
+
+
+class Monitor:
+    def __init__(self, app: Celery, store: Store) -> None:
+        self._app = app
+        self._store = store
+        self._position: bytes | None = None
+        self._online: set[str] = set()
+        self._next_heartbeat = 0.0
+        self._software = {
+            "sw_ident": "taskflow",
+            "sw_ver": version("taskflow-queue"),
+            "sw_sys": platform.system(),
+        }
+
+    def run(self, working: Callable[[], None]) -> None:
+        """Until the connection or the store fails."""
+        self._position = self._position or self._store.run(bookmarks.read(_BOOKMARK))
+        # Events are for watching, and not worth a round trip each.
+        options = {"confirm_publish": False}
+        with self._app.connection_for_write(transport_options=options) as connection:
+            connection.connect()
+            working()
+            announce = _announcer(self._app, connection)
+            while True:
+                for entry in self._store.run(events.read_entries(self._position, wait=1)):
+                    for announcement in self._task_events(entry):
+                        announce(announcement)
+                    self._position = entry[0]
+                    self._beat(announce)
+                self._beat(announce)
+
+    def _beat(self, announce: Callable[[Announcement], None]) -> None:
+        if time.monotonic() < self._next_heartbeat:
+            return
+        self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+        loads: dict[str, dict[str, int]] = {_BRIDGE: {"active": 0}} | {
+            _hostname(each.worker_id): {"active": each.running, "processed": each.processed}
+            for each in self._store.run(workers.live())
+        }
+        for name, load in loads.items():
+            kind = "worker-heartbeat" if name in self._online else "worker-online"
+            announce((name, kind, {"freq": _HEARTBEAT_SECONDS, **self._software, **load}))
+        for name in self._online - loads.keys():
+            announce((name, "worker-offline", {}))
+        self._online = set(loads)
+        if self._position:
+            self._store.run(bookmarks.save(_BOOKMARK, self._position))
+
+    def _task_events(self, entry: events.Entry) -> Iterator[Announcement]:
+        for event in events.expand(entry):
+            if event.event not in _TYPES:
+                continue
+            with suppress(NotFound):
+                task = self._store.run(tasks.get(event.task_id))
+                fields = _description(task, event) | self._ending(task, event)
+                worker = _hostname(task.worker_id) if task.worker_id else _BRIDGE
+                for kind in _TYPES[event.event]:
+                    yield worker, kind, fields
+
+    def _ending(self, task: Task, event: Event) -> dict[str, Any]:
+        if event.event == "completed":
+            ending = self._store.run(tasks.result(task.task_id))
+            return {"result": _shown(ending.result), "runtime": (ending.execution_ms or 0) / 1000}
+        if event.event in ("failed", "retrying", "lost") and (error := task.error):
+            return {"exception": f"{error.type}({error.message!r})", "traceback": error.traceback}
+        return {}
+
+
+def show_refusal(app: Celery, connection: Connection, task_id: str, name: str, why: str) -> None:
+    fields = {"uuid": task_id, "name": name, "exception": f"Refused({why!r})"}
+    _announcer(app, connection)((_BRIDGE, "task-rejected", fields))
+
+
+def _announcer(app: Celery, connection: Connection) -> Callable[[Announcement], None]:
+    dispatcher = app.events.Dispatcher(connection, buffer_while_offline=False)
+
+    def announce(announcement: Announcement) -> None:
+        dispatcher.hostname, kind, fields = announcement
+        dispatcher.send(kind, **fields)
+
+    return announce
+
+
+def _description(task: Task, event: Event) -> dict[str, Any]:
+    """Every event has it, so that a Flower which starts late still knows the task."""
+    return {
+        "uuid": task.meta.get("celery_id", task.task_id),
+        "name": task.name,
+        "args": "()",
+        "kwargs": _shown(task.payload),
+        "retries": task.retries,
+        "eta": task.run_at and task.run_at.isoformat(),
+        "routing_key": task.queue,
+        "timestamp": event.at.timestamp(),
+    }
+
+
+def _hostname(worker_id: str) -> str:
+    return f"taskflow@{worker_id}"
+
+
+def _shown(value: Any) -> str:
+    return str(saferepr(value, _MOST_SHOWN_CHARS))[:_MOST_SHOWN_CHARS]

@@ -1,0 +1,115 @@
+"""Sending the outcomes that are owed to Celery's result backend, each at least once."""
+
+import builtins
+import json
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from celery import Celery, states
+from celery.app.task import Context
+from celery.exceptions import InvalidTaskError, TaskRevokedError
+from celery.utils.serialization import create_exception_cls
+
+from taskflow.core.errors import NotFound
+from taskflow.core.models import FINISHED, ErrorInfo
+from taskflow.core.outages import OutageLog
+from taskflow.store import Store, events, replies, tasks
+
+log = logging.getLogger("taskflow.celery")
+
+_IDLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Where a producer waits. It is stored, so new fields need defaults."""
+
+    celery_id: str
+    # The producer's own queue, for `rpc://`.
+    reply_to: str | None
+    # Why the message never became a task.
+    refusal: str | None = None
+
+    def encode(self) -> bytes:
+        return json.dumps(asdict(self)).encode()
+
+
+class Results:
+    def __init__(self, app: Celery, store: Store, queues: Sequence[str]) -> None:
+        self._app = app
+        self._store = store
+        self._queues = queues
+        self._outage = OutageLog(log, "send a result to Celery's backend")
+
+    def run(self, working: Callable[[], None]) -> None:
+        """Until the store fails. Events only hasten what the ledgers would bring anyway."""
+        _, position = self._store.run(events.span())
+        working()
+        more = True
+        while True:
+            entries = self._store.run(events.read_entries(position, 0 if more else _IDLE_SECONDS))
+            position = entries[-1][0] if entries else position
+            ended = [
+                task_id
+                for entry in entries
+                for _, status, _, task_ids in events.runs(entry)
+                if status in FINISHED or status == "deleted"
+                for task_id in task_ids
+                if task_id.startswith("task_celery_")
+            ]
+            backlogs = [self._send_due(queue, ended) for queue in self._queues]
+            more = any(backlogs)
+
+    def _send_due(self, queue: str, hints: list[str]) -> bool:
+        due = self._store.run(replies.take(queue, hints))
+        sent = [
+            task_id
+            for task_id, address in due.addresses.items()
+            if self._send(task_id, Address(**json.loads(address)))
+        ]
+        self._store.run(replies.settle(queue, sent))
+        return due.more
+
+    def _send(self, task_id: str, address: Address) -> bool:
+        """What is not sent comes round again."""
+        state, value, traceback = self._outcome(task_id, address)
+        if state == states.PENDING:  # A dead letter that has been retried since.
+            return False
+        request = Context(id=address.celery_id, reply_to=address.reply_to)
+        try:
+            self._app.backend.store_result(address.celery_id, value, state, traceback, request)
+        except Exception as error:  # Each backend has its own.
+            self._outage.failed(error)
+            return False
+        self._outage.succeeded()
+        return True
+
+    def _outcome(self, task_id: str, address: Address) -> tuple[str, Any, str | None]:
+        if address.refusal:
+            return states.FAILURE, InvalidTaskError(f"Taskflow refused it: {address.refusal}"), None
+        try:
+            ending = self._store.run(tasks.result(task_id))
+        except NotFound:
+            return states.REVOKED, TaskRevokedError(f"{task_id} was deleted"), None
+        if ending.status == "completed":
+            return states.SUCCESS, ending.result, None
+        if ending.status == "cancelled":
+            return states.REVOKED, TaskRevokedError(f"{task_id} was cancelled"), None
+        if ending.status == "failed" and ending.error:
+            return states.FAILURE, _stand_in(ending.error), ending.error.traceback
+        return states.PENDING, None, None
+
+
+def _stand_in(error: ErrorInfo) -> Exception:
+    """Only its names travel. The producer raises the real class if it has imported it."""
+    module, _, name = error.type.rpartition(".")
+    if not module:
+        # Not `SystemExit`, which would end the producer.
+        kind = getattr(builtins, name, None)
+        module = (
+            "builtins" if isinstance(kind, type) and issubclass(kind, Exception) else "taskflow"
+        )
+    exception: Exception = create_exception_cls(name, module)(error.message)
+    return exception
