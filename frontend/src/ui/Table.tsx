@@ -72,6 +72,11 @@ export function TwoLines({ children, detail }: { children: ReactNode; detail: Re
   );
 }
 
+/** The end of an id, which is the part that differs between neighbours. */
+export function ShortId({ id }: { id: string }) {
+  return <span className="ml-2 font-mono text-xs text-muted @max-lg:hidden">…{id.slice(-8)}</span>;
+}
+
 type FooterProps = { pager: Pager; next: string | null; onward?: string; children?: ReactNode };
 
 export function PageFooter({ pager, next, onward = "Older", children }: FooterProps) {

@@ -4,7 +4,7 @@ import type { TaskSummary, WaitingFor } from "~/api/types";
 import { duration, errorName, NONE, percent, secondsBetween } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import { StatusBadge } from "~/ui/Status";
-import { type Column, TwoLines } from "~/ui/Table";
+import { type Column, ShortId, TwoLines } from "~/ui/Table";
 import { Ago, useNow } from "~/ui/Time";
 
 export const WAITS: Record<WaitingFor, string> = {
@@ -96,9 +96,7 @@ function Identity({ task, withError }: { task: TaskSummary; withError: boolean }
         <Link to={paths.task(task.task_id)} className="stretched font-medium">
           {task.name}
         </Link>
-        <span className="ml-2 font-mono text-xs text-muted @max-lg:hidden">
-          …{task.task_id.slice(-8)}
-        </span>
+        <ShortId id={task.task_id} />
       </TwoLines>
     </div>
   );

@@ -37,7 +37,7 @@ export function WorkflowPage() {
   const workflow = query.data;
   return (
     <Page
-      title="Workflow"
+      title={workflow?.name ?? "Workflow"}
       parent={{ label: "Workflows", to: "/ui/workflows" }}
       badge={workflow && <StatusBadge status={workflow.status} />}
       about={

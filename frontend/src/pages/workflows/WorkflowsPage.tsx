@@ -10,18 +10,19 @@ import { Card } from "~/ui/Card";
 import { Page } from "~/ui/Page";
 import { Empty, Loaded } from "~/ui/States";
 import { describeCounts, StatusBadge, StatusBar } from "~/ui/Status";
-import { type Column, PageFooter, Table, TwoLines } from "~/ui/Table";
+import { type Column, PageFooter, ShortId, Table, TwoLines } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 
 const COLUMNS: Column<WorkflowSummary>[] = [
   {
     title: "Workflow",
     main: true,
-    cell: ({ workflow_id, counts }) => (
+    cell: ({ workflow_id, name, counts }) => (
       <TwoLines detail={describeCounts(counts)}>
-        <Link to={paths.workflow(workflow_id)} className="stretched font-mono text-xs font-medium">
-          {workflow_id}
+        <Link to={paths.workflow(workflow_id)} className="stretched font-medium">
+          {name}
         </Link>
+        <ShortId id={workflow_id} />
       </TwoLines>
     ),
   },
