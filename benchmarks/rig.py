@@ -28,7 +28,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def until(condition: Callable[[], T], pause: float = 0.05, seconds: float = 600) -> T:
+def until(condition: Callable[[], T], pause: float = 0.05, seconds: float = 120) -> T:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:

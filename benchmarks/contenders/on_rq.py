@@ -8,7 +8,7 @@ from rq import Queue
 from benchmarks import work
 
 URL = os.environ["REDIS_URL"]
-WORKER = f"rq worker --url {URL} --worker-class rq.SimpleWorker --log-level ERROR"
+WORKER = f"rq worker --url {URL} --worker-class rq.SimpleWorker --quiet"
 
 queue = Queue(connection=Redis.from_url(URL))
 

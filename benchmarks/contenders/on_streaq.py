@@ -1,3 +1,4 @@
+import logging
 import os
 
 from streaq import Worker
@@ -5,6 +6,8 @@ from streaq import Worker
 from benchmarks import work
 
 WORKER = f"streaq run {__name__}:worker"
+
+logging.disable(logging.INFO)  # Or it would log two lines for every task.
 
 worker = Worker(redis_url=os.environ["REDIS_URL"], concurrency=16)
 # Entered by the producer.
