@@ -72,9 +72,17 @@ class DeadLetters:
         """The latest failure comes first."""
         return self._link.run(find_tasks("failed", filters, limit, cursor))
 
+    async def alist(
+        self, *, limit: int = 50, cursor: str | None = None, **filters: Unpack[Filters]
+    ) -> TaskPage:
+        return await self._link.arun(find_tasks("failed", filters, limit, cursor))
+
     def groups(self, *, limit: int = 50, cursor: str | None = None) -> Page[FailureGroup]:
         """Dead letters by cause."""
         return self._link.run(dlq.groups(limit, cursor))
+
+    async def agroups(self, *, limit: int = 50, cursor: str | None = None) -> Page[FailureGroup]:
+        return await self._link.arun(dlq.groups(limit, cursor))
 
     def retry(
         self, task_id: str, *, delay: Duration = 0, payload: Mapping[str, Any] | None = None
@@ -82,13 +90,24 @@ class DeadLetters:
         """Queue a dead letter again, with its id and fresh retries. Raises `WrongState`."""
         self._link.run(self._retry(task_id, _delay(delay), payload))
 
+    async def aretry(
+        self, task_id: str, *, delay: Duration = 0, payload: Mapping[str, Any] | None = None
+    ) -> None:
+        await self._link.arun(self._retry(task_id, _delay(delay), payload))
+
     def retry_all(self, *, group: str | None = None, delay: Duration = 0) -> int:
         """Retry one group or every dead letter, and count them."""
         return self._link.run(dlq.retry_all(group, _delay(delay)))
 
+    async def aretry_all(self, *, group: str | None = None, delay: Duration = 0) -> int:
+        return await self._link.arun(dlq.retry_all(group, _delay(delay)))
+
     def clear(self, *, group: str | None = None) -> int:
         """Delete one group or every dead letter, and count them."""
         return self._link.run(dlq.clear(group))
+
+    async def aclear(self, *, group: str | None = None) -> int:
+        return await self._link.arun(dlq.clear(group))
 
     def _retry(self, task_id: str, delay: float, payload: Mapping[str, Any] | None) -> Op[None]:
         if payload is None:

@@ -154,13 +154,29 @@ class Taskflow:
         """Newest first. A filtered page may be short: only a null `next_cursor` ends the list."""
         return self.link.run(find_tasks(status, filters, limit, cursor))
 
+    async def alist_tasks(
+        self,
+        *,
+        status: Status | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> TaskPage:
+        return await self.link.arun(find_tasks(status, filters, limit, cursor))
+
     def metrics(self) -> Metrics:
         """Counts by status, totals, the success rate and the mean run time."""
         return self.link.run(metrics.overview())
 
+    async def ametrics(self) -> Metrics:
+        return await self.link.arun(metrics.overview())
+
     def workers(self) -> list[Worker]:
         """The live pool processes."""
         return self.link.run(workers.live())
+
+    async def aworkers(self) -> list[Worker]:
+        return await self.link.arun(workers.live())
 
     @property
     def dlq(self) -> DeadLetters:
@@ -189,5 +205,5 @@ class Taskflow:
         key = fields.pop("idempotency_key", None)
         submission = by_name(name, payload, fields)
         task = yield from self.known_tasks.prepare(submission, allow_unknown)
-        (task_id,) = yield from send(self.link, [task], key)
+        (task_id,) = yield from send(self.link, [task], name, submission, key)
         return self.handle(task_id)

@@ -85,7 +85,7 @@ class Submitter(Generic[P, V]):
 
     def _send(self, tasks: list[NewTask]) -> Op[list[TaskHandle[V]]]:
         link, function = self.app.link, self.definition.function
-        task_ids = yield from send(link, tasks, self._idempotency_key)
+        task_ids = yield from send(link, tasks, self.name, self._options, self._idempotency_key)
         return [TaskHandle(link, task_id, function) for task_id in task_ids]
 
     @functools.cached_property

@@ -51,9 +51,15 @@ class TaskHandle(Generic[V]):
         """The latest 1,000 lines, oldest first."""
         return self._link.run(tasks.logs(self.id))
 
+    async def alogs(self) -> list[LogLine]:
+        return await self._link.arun(tasks.logs(self.id))
+
     def delete(self) -> None:
         """Raises `WrongState` while the task runs."""
         self._link.run(tasks.delete(self.id))
+
+    async def adelete(self) -> None:
+        await self._link.arun(tasks.delete(self.id))
 
     def _value(self, outcome: TaskResult) -> V:
         if outcome.status == "failed":

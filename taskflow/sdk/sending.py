@@ -1,51 +1,64 @@
 """The last step of every submission: idempotency, tracing, and the fence of a calling handler."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import pydantic_core
 
-from taskflow.core import tracing, workflows
+from taskflow.core import jsonio, tracing, workflows
 from taskflow.core.bounds import MAX_WORKFLOW_TASKS
 from taskflow.core.errors import InvalidInput
-from taskflow.core.submission import MAX_KEY_CHARS, NewTask
+from taskflow.core.idempotency import fingerprint
+from taskflow.core.submission import MAX_KEY_CHARS, NewTask, Options
 from taskflow.sdk.link import Link
 from taskflow.store import submissions
 from taskflow.store.calls import Op
 
 
-def send(link: Link, tasks: Sequence[NewTask], idempotency_key: str | None) -> Op[list[str]]:
-    """Store all of the tasks or none, and give their ids."""
+def send(
+    link: Link, tasks: Sequence[NewTask], task_type: str, options: Options, key: str | None
+) -> Op[list[str]]:
+    """Store all of the tasks or none, and give their ids. `key` is the idempotency key."""
     if not tasks:
         return []
-    once = _idempotency(idempotency_key, tasks)
+    once = None
+    if key is not None:
+        _check_key(key, tasks)
+        asked = ((task_type, jsonio.decode(task.payload), options) for task in tasks)
+        once = submissions.Idempotency(key, fingerprint(asked))
     with tracing.submitting(tasks):
-        accepted = yield from submissions.submit(tasks, once, link.fence())
+        try:
+            accepted = yield from submissions.submit(tasks, once, link.fence())
+        except InvalidInput as error:
+            raise _as_option(error) from None
     return accepted.task_ids
 
 
 def send_workflow(
-    link: Link,
-    tasks: Mapping[str, NewTask],
-    parents: Mapping[str, list[str]],
-    idempotency_key: str | None,
+    link: Link, tasks: Mapping[str, NewTask], parents: Mapping[str, list[str]], key: str | None
 ) -> Op[tuple[str, dict[str, str]]]:
     """Gives the workflow's id, and its task ids by label, parents first."""
-    once = _idempotency(idempotency_key, tasks.values(), parents)
+    once = None
+    if key is not None:
+        _check_key(key, tasks)
+        # A repeat must match in all but the ids, which are new on each call.
+        request = [(task.payload, task.fields, task.upstream) for task in tasks.values()]
+        once = submissions.Idempotency(key, pydantic_core.to_json([request, parents]))
     linked = workflows.link(tasks, parents)
     with tracing.submitting(linked.values()):
-        return (yield from submissions.submit_workflow(linked, once, link.fence()))
+        try:
+            return (yield from submissions.submit_workflow(linked, once, link.fence()))
+        except InvalidInput as error:
+            raise _as_option(error) from None
 
 
-def _idempotency(
-    key: str | None, tasks: Collection[NewTask], shape: Any = None
-) -> submissions.Idempotency | None:
-    """What a repeat of `key` must match: all but the ids, which are new on each call."""
-    if key is None:
-        return None
+def _check_key(key: object, tasks: Collection[object]) -> None:
     if not (isinstance(key, str) and 1 <= len(key) <= MAX_KEY_CHARS):
         raise InvalidInput(f"must be 1 to {MAX_KEY_CHARS} characters", "idempotency_key")
     if len(tasks) > MAX_WORKFLOW_TASKS:
         raise InvalidInput(f"covers at most {MAX_WORKFLOW_TASKS:,} tasks", "idempotency_key")
-    request = [(task.payload, task.fields, task.upstream) for task in tasks]
-    return submissions.Idempotency(key, pydantic_core.to_json([request, shape]))
+
+
+def _as_option(error: InvalidInput) -> InvalidInput:
+    """The store names the key as the REST header."""
+    is_about_key = error.location == ("Idempotency-Key",)
+    return InvalidInput(error.reason, "idempotency_key") if is_about_key else error

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from taskflow import InvalidInput, NotFound, PermanentError, WrongState
@@ -95,3 +97,24 @@ def test_a_schedule_can_be_set_paused_run_and_deleted(app, fetch):
     app.schedules.delete("front")
     with pytest.raises(NotFound):
         app.schedules.get("front")
+
+
+def test_a_coroutine_can_list_count_and_mend(app, fetch, work):
+    good, *bad = fetch.submit_many({"page": page} for page in (1, -1, -2, -3))
+    work()
+
+    async def operate():
+        assert len((await app.alist_tasks(status="completed")).items) == 1
+        assert (await app.ametrics()).tasks.failed == 3
+        assert [worker.processed for worker in await app.aworkers()] == [4]
+        assert [group.count for group in (await app.dlq.agroups()).items] == [3]
+        await app.dlq.aretry(bad[0].id, payload={"page": 2})
+        assert [task.task_id for task in (await app.dlq.alist()).items] == [bad[2].id, bad[1].id]
+        assert await app.dlq.aretry_all() == 2
+        work()
+        assert await app.dlq.aclear() == 2
+        assert await good.alogs() == good.logs()
+        await good.adelete()
+
+    asyncio.run(operate())
+    assert [task.task_id for task in app.list_tasks().items] == [bad[0].id]
