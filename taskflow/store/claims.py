@@ -179,15 +179,14 @@ def _claim(
 ) -> Claim:
     claim = Claim(task_id.decode(), token, name.decode(errors="replace"), payload)
     if unusual:
-        attempt, timeout, selector, retries, max_retries, losses, scheduled_for, trace = json.loads(
-            unusual
-        )
-        claim.attempt = attempt
-        claim.timeout = float(timeout or 600)
-        claim.selector = selector or None
-        claim.retries = int(retries or 0)
-        claim.max_retries = int(max_retries or 3)
-        claim.losses = int(losses or 0)
-        claim.scheduled_for = from_micros(scheduled_for) if scheduled_for else None
-        claim.trace = trace or None
+        fields = json.loads(unusual)
+        claim.attempt = fields["attempt"]
+        claim.timeout = float(fields.get("timeout", claim.timeout))
+        claim.selector = fields.get("selector")
+        claim.retries = int(fields.get("retries", 0))
+        claim.max_retries = int(fields.get("max_retries", claim.max_retries))
+        claim.losses = int(fields.get("losses", 0))
+        claim.trace = fields.get("trace")
+        if "scheduled_for" in fields:
+            claim.scheduled_for = from_micros(fields["scheduled_for"])
     return claim

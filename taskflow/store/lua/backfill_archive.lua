@@ -8,7 +8,7 @@ if not after then return false end
 
 local found = call('ZRANGE', P .. 'created', '(' .. after, '+inf', 'BYSCORE', 'LIMIT', '0', int(BATCH), 'WITHSCORES')
 for i = 1, #found, 2 do
-  local task = Task.load(found[i], { 'status', 'created_at' })
+  local task = Task.load_some(found[i], { 'status', 'created_at' })
   if task and Task.has_ended(task.status) then Archive.note(task) end
 end
 if #found < 2 * BATCH then

@@ -4,10 +4,6 @@
 -- Refuses a worker that was evicted, and a sequence number older than its last.
 
 local MOST_BYTES, MOST_SHARES = 2 * 1024 * 1024, 100
-local CLAIM_FIELDS = {
-  'status', 'name', 'payload', 'version', 'created_at', 'ready_at', 'wait', 'attempt', 'limit', 'lane',
-  'workflow', 'unique_while', 'timeout', 'selector', 'max_retries', 'run_at', 'trace',
-}
 
 local worker = P .. 'worker:' .. args.worker
 local sequence = int(args.sequence)
@@ -26,8 +22,9 @@ local function describe(task)
   local first = task.attempt == '1'
   if not first or task.timeout or task.selector or task.max_retries or task.run_at or task.trace then
     row[4] = cjson.encode({
-      tonumber(task.attempt), task.timeout, task.selector, not first and task.retries, task.max_retries,
-      not first and task.losses, not first and task.scheduled_for or task.run_at, task.trace,
+      attempt = tonumber(task.attempt), timeout = task.timeout, selector = task.selector,
+      retries = task.retries, max_retries = task.max_retries, losses = task.losses, trace = task.trace,
+      scheduled_for = not first and task.scheduled_for or task.run_at,
     })
   end
   return row
@@ -38,7 +35,7 @@ local claims = {}
 if args.sequence == last_sequence then
   for _, ticket in ipairs(call('SMEMBERS', worker .. ':claims')) do
     local id, claimed_in = split(ticket)
-    local task = claimed_in == sequence and Task.load(id, CLAIM_FIELDS) or nil
+    local task = claimed_in == sequence and Task.load_whole(id) or nil
     if Task.holds_token(task, token) then claims[#claims + 1] = describe(task) end
   end
   return { claims, 1, call('SCARD', worker .. ':claims') }
@@ -77,7 +74,7 @@ local function start(task, lane)
   elseif task.run_at then
     Task.save(task, 'scheduled_for', task.run_at)
   end
-  Task.move(task, 'running', 'started', 'token', token, 'started_at', NOW, 'attempt', int((task.attempt or 0) + 1))
+  Task.move(task, 'running', 'started', 'token', token, 'started_at', NOW, 'attempt', successor(task.attempt or '0'))
   local ticket = task.id .. ':' .. sequence
   if lane then
     call('HSET', worker .. ':shares', ticket, lane)
@@ -85,13 +82,15 @@ local function start(task, lane)
   end
   tickets[#tickets + 1] = ticket
   claims[#claims + 1] = describe(task)
-  bytes, room = bytes + #(task.payload or ''), room - 1
+  room = room - 1
 end
 
 -- False means that the entry must go back, and that claiming is over.
 local function consider(list, entry)
   local id, ready_at = split(entry)
-  local task = Task.load(id, CLAIM_FIELDS)
+  local task, size = Task.load_whole(id)
+  if bytes > 0 and bytes + size > MOST_BYTES then return false end
+  bytes = bytes + size
   if task then
     if not Queue.is_live(task, ready_at) then return true end
   elseif not Life.forget_orphan(id, 'pending') then
@@ -99,7 +98,6 @@ local function consider(list, entry)
   end
 
   local lane = task and Limits.lane_of(task)
-  if task and #claims > 0 and bytes + #(task.payload or '') > MOST_BYTES then return false end
   if lane and shares >= MOST_SHARES then return false end
   -- A task in hand would use its limit while idle, or share the blame for another's crash.
   if task and #claims >= args.now and (lane or (task.attempt and task.losses)) then return false end

@@ -14,7 +14,7 @@ if excess == 0 then return { 0, false } end
 local ids = call('ZRANGE', key, '0', int(math.min(excess, BATCH) - 1))
 local pruned = #ids
 for _, id in ipairs(ids) do
-  local task = Task.load(id, { 'status', 'workflow', 'created_at' })
+  local task = Task.load_some(id, { 'status', 'workflow', 'created_at' })
   if not task then
     Life.forget_orphan(id, 'completed')
     Buffer.index('finished', id, false)

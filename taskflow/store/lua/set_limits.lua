@@ -29,7 +29,7 @@ if not after then return false end
 
 local running = call('ZRANGE', P .. 'running', '(' .. after, '+inf', 'BYSCORE', 'LIMIT', '0', int(BATCH), 'WITHSCORES')
 for i = 1, #running, 2 do
-  local task = Task.load(running[i], { 'status', 'name', 'limit', 'key', 'lane', 'token', 'version' })
+  local task = Task.load_some(running[i], { 'status', 'name', 'limit', 'key', 'lane', 'token', 'version' })
   if task then Limits.adopt(task) end
 end
 return #running == 2 * BATCH and int(running[#running])

@@ -10,7 +10,7 @@ local waiting, ready = ledger .. ':waiting', ledger .. ':ready'
 local function due(key) return call('ZRANGE', key, '-inf', NOW, 'BYSCORE', 'LIMIT', '0', int(BATCH)) end
 
 local function look_at(id)
-  local task = Task.load(id, { 'status', 'created_at' })
+  local task = Task.load_some(id, { 'status', 'created_at' })
   if not task or Task.has_ended(task.status) then
     call('ZREM', waiting, id)
     call('ZADD', ready, NOW, id)

@@ -88,10 +88,10 @@ function Ending.deferred(task, report)
 end
 
 local function return_ticket(id, token, lane)
-  local worker, sequence = split(token)
-  local tickets = group_of(returned_tickets, worker)
-  tickets[#tickets + 1] = id .. ':' .. sequence
+  local ids = group_of(returned_tickets, token)
+  ids[#ids + 1] = id
   if lane then
+    local worker, sequence = split(token)
     call('HDEL', P .. 'worker:' .. worker .. ':shares', id .. ':' .. sequence)
     Limits.free_share(lane)
   end
@@ -145,7 +145,9 @@ function Attempt.cancel(task, note)
 end
 
 function Attempt.flush()
-  for worker, tickets in pairs(returned_tickets) do
+  for token, tickets in pairs(returned_tickets) do
+    local worker, sequence = split(token)
+    for n, id in ipairs(tickets) do tickets[n] = id .. ':' .. sequence end
     call_with_all('SREM', P .. 'worker:' .. worker .. ':claims', tickets)
   end
   returned_tickets = {}

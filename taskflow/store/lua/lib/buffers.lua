@@ -27,6 +27,13 @@ local function group_of(groups, key)
   return group
 end
 
+-- Formatting a number is slow, and the tasks of a batch mostly have the same few counts.
+local successors = {}
+local function successor(count)
+  successors[count] = successors[count] or int(count + 1)
+  return successors[count]
+end
+
 -- `unpack` fails near 8,000 values.
 local function call_with_all(command, key, values)
   for first = 1, #values, 2000 do
@@ -35,14 +42,24 @@ local function call_with_all(command, key, values)
 end
 
 function Buffer.add(key, field, amount)
-  local fields = group_of(increments, key)
+  local fields = increments[key] or group_of(increments, key)
   fields[field] = (fields[field] or 0) + amount
+end
+
+-- Moves one from a counter to another.
+function Buffer.shift(key, from, to)
+  local fields = increments[key] or group_of(increments, key)
+  fields[from] = (fields[from] or 0) - 1
+  fields[to] = (fields[to] or 0) + 1
 end
 
 function Buffer.expire(key, seconds) expiries[key] = seconds end
 
 -- Sets a member's score in a sorted set, or removes it when `score` is false.
-function Buffer.index(key, member, score) group_of(members, key)[member] = score end
+function Buffer.index(key, member, score)
+  local scores = members[key] or group_of(members, key)
+  scores[member] = score
+end
 
 function Buffer.flush()
   for key, fields in pairs(increments) do
@@ -52,12 +69,12 @@ function Buffer.flush()
   end
   for key, seconds in pairs(expiries) do call('EXPIRE', P .. key, seconds) end
   for key, scores in pairs(members) do
-    local added, removed, n = {}, {}, 0
+    local added, removed, n, gone = {}, {}, 0, 0
     for member, score in pairs(scores) do
       if score then
         added[n + 1], added[n + 2], n = score, member, n + 2
       else
-        removed[#removed + 1] = member
+        removed[gone + 1], gone = member, gone + 1
       end
     end
     call_with_all('ZREM', P .. key, removed)

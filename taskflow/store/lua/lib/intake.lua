@@ -78,7 +78,7 @@ local function link(child_id, parent_id, label, pinned, is_repeat)
 end
 
 local function is_taken_from_workflow(id, fields)
-  local task = fields.workflow and Task.load(id, { 'status', 'workflow' })
+  local task = fields.workflow and Task.load_some(id, { 'status', 'workflow' })
   return task and task.workflow ~= fields.workflow
 end
 

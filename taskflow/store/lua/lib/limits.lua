@@ -164,7 +164,7 @@ local function admit_from(lane)
   -- Each lane may move one task beyond the budget, so that a long lane starves no other.
   local allowance = math.max(budget, 1)
   while id do
-    local task = free > 0 and Task.load(id, HELD_FIELDS)
+    local task = free > 0 and Task.load_some(id, HELD_FIELDS)
     if free <= 0 or (task and current and admitted_ahead(task, lane, rule) >= free) then
       return true, reopens_at
     end

@@ -47,7 +47,7 @@ local function drop_stale_head(key, most)
     local entry = call('LINDEX', key, '0')
     if not entry then return end
     local id, ready_at = split(entry)
-    local task = Task.load(id, { 'status', 'wait', 'ready_at', 'created_at' })
+    local task = Task.load_some(id, { 'status', 'wait', 'ready_at', 'created_at' })
     if task and Queue.is_live(task, ready_at) then return end
     call('LPOP', key)
   end

@@ -3,11 +3,11 @@
 local Stats = {}
 local words, word_count, event_count = {}, 0, 0
 local last_event, last_status, last_name
-local by_name = {}
+local by_name, timings = {}, {}
 
 -- The same bounds as core/metrics.py.
 local BUCKETS = {
-  5e3, 25e3, 1e5, 25e4, 5e5, 1e6, 25e5, 5e6, 1e7, 3e7, 6e7, 15e7, 3e8, 6e8, 18e8, 36e8,
+  5e3, 25e3, 1e5, 25e4, 5e5, 1e6, 25e5, 5e6, 1e7, 3e7, 6e7, 15e7, 3e8, 6e8, 18e8, 36e8, math.huge,
 }
 
 local function publish()
@@ -40,25 +40,43 @@ function Stats.count(name, counter, amount)
   counters[counter] = (counters[counter] or 0) + (amount or 1)
 end
 
-local function observe(name, histogram, duration)
+local function observe(histogram, duration)
   local bucket = 1
-  while bucket <= #BUCKETS and duration > BUCKETS[bucket] do bucket = bucket + 1 end
-  Stats.count(name, histogram, duration)
-  Stats.count(name, histogram .. ':' .. int(bucket - 1))
+  while duration > BUCKETS[bucket] do bucket = bucket + 1 end
+  histogram.sum = histogram.sum + duration
+  histogram.counts[bucket] = (histogram.counts[bucket] or 0) + 1
 end
 
 -- `counter` is `completed` or `errors`.
 function Stats.attempt(task, counter, duration)
-  Buffer.add('metrics', 'attempts', 1)
-  Buffer.add('metrics', 'run', duration)
+  local timing = timings[task.name]
+  if not timing then
+    timing = { run = { sum = 0, counts = {} }, wait = { sum = 0, counts = {} } }
+    timings[task.name] = timing
+  end
   Stats.count(task.name, counter)
-  observe(task.name, 'run', duration)
-  observe(task.name, 'wait', math.max(0, task.started_at - (task.ready_at or task.created_at)))
+  observe(timing.run, duration)
+  observe(timing.wait, math.max(0, task.started_at - (task.ready_at or task.created_at)))
+end
+
+local function count_timings()
+  for name, timing in pairs(timings) do
+    for kind, histogram in pairs(timing) do
+      Stats.count(name, kind, histogram.sum)
+      for bucket, count in pairs(histogram.counts) do
+        Stats.count(name, kind .. ':' .. int(bucket - 1), count)
+      end
+    end
+    for _, count in pairs(timing.run.counts) do Buffer.add('metrics', 'attempts', count) end
+    Buffer.add('metrics', 'run', timing.run.sum)
+  end
+  timings = {}
 end
 
 -- `*` stands for all names: readers add the names up, so only what has no name is stored there.
 function Stats.flush()
   publish()
+  count_timings()
   if not next(by_name) then return end
   local minute = 'stats:minute:' .. int(now / 6e7)
   local hour = 'stats:hour:' .. int(now / 36e8)

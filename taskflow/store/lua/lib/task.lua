@@ -11,17 +11,44 @@ local Lazy = {
   end,
 }
 
-local USUAL_FIELDS = {
-  'status', 'name', 'version', 'created_at', 'ready_at', 'started_at', 'token', 'lane',
-  'workflow', 'unique', 'callback_url', 'needed_by', 'blockers',
-}
+local TASKS = P .. 'task:'
 
--- Nil if there is no such task.
-function Task.load(id, fields)
-  local hash = P .. 'task:' .. id
-  local task = read(hash, fields or USUAL_FIELDS)
+-- Each loader gives nil if there is no such task. The two that run for every task spell their
+-- table out, so that it is made at its full size: growing it field by field is slow.
+function Task.load(id)
+  local hash = TASKS .. id
+  local status, name, version, created_at, ready_at, started_at, token, lane,
+    workflow, unique, callback_url, needed_by, blockers = unpack(call('HMGET', hash,
+    'status', 'name', 'version', 'created_at', 'ready_at', 'started_at', 'token', 'lane',
+    'workflow', 'unique', 'callback_url', 'needed_by', 'blockers'))
+  if not status then return nil end
+  return setmetatable({
+    id = id, hash = hash, status = status, name = name, version = version, created_at = created_at,
+    ready_at = ready_at, started_at = started_at ~= '' and started_at, token = token ~= '' and token,
+    lane = lane ~= '' and lane, workflow = workflow, unique = unique, callback_url = callback_url,
+    needed_by = needed_by, blockers = blockers, finished_at = nil, result = nil, execution = nil,
+  }, Lazy)
+end
+
+-- Every field, which is the cheaper way for a task that has not run yet. Also gives their bytes.
+function Task.load_whole(id)
+  local hash = TASKS .. id
+  local flat, bytes = call('HGETALL', hash), 0
+  local task = {
+    id = id, hash = hash, status = nil, name = nil, payload = nil, created_at = nil, version = nil,
+    token = nil, started_at = nil, attempt = nil,
+  }
+  for i = 1, #flat, 2 do
+    local value = flat[i + 1]
+    if value ~= '' then task[flat[i]], bytes = value, bytes + #value end
+  end
+  return task.status and task, bytes
+end
+
+function Task.load_some(id, fields)
+  local task = read(TASKS .. id, fields)
   if not task.status then return nil end
-  task.id, task.hash = id, hash
+  task.id, task.hash = id, TASKS .. id
   return setmetatable(task, Lazy)
 end
 
@@ -50,7 +77,7 @@ function Task.save(task, ...)
     local value = changes[i + 1]
     task[changes[i]] = value ~= '' and value
   end
-  task.version = int((task.version or 1) + 1)
+  task.version = successor(task.version or '1')
   call('HSET', task.hash, 'version', task.version, 'updated_at', NOW, ...)
 end
 
@@ -59,12 +86,8 @@ function Task.has_ended(status) return status ~= 'pending' and status ~= 'runnin
 -- Changes the status, with the counters and the event that go with it, and saves more fields.
 function Task.move(task, status, event, ...)
   local previous = task.status
-  Buffer.add('metrics', previous, -1)
-  Buffer.add('metrics', status, 1)
-  if task.workflow then
-    Buffer.add('workflow:' .. task.workflow, previous, -1)
-    Buffer.add('workflow:' .. task.workflow, status, 1)
-  end
+  Buffer.shift('metrics', previous, status)
+  if task.workflow then Buffer.shift('workflow:' .. task.workflow, previous, status) end
   if previous == 'running' then Buffer.index('running', task.id, false) end
   if status == 'running' then Buffer.index('running', task.id, task.created_at) end
   if archiving and (Task.has_ended(status) or Task.has_ended(previous)) then Archive.note(task) end
