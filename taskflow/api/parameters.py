@@ -10,8 +10,9 @@ from pydantic import AfterValidator
 from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.errors import InvalidInput, NotFound, VersionMismatch
+from taskflow.core.idempotency import fingerprint
 from taskflow.core.names import TASK_ID_PATTERN
-from taskflow.core.submission import MAX_KEY_CHARS
+from taskflow.core.submission import MAX_KEY_CHARS, Submission
 from taskflow.store.submissions import Idempotency
 
 
@@ -64,13 +65,15 @@ IDEMPOTENT = {
 }
 
 
-async def idempotency(request: Request, *meaning: str) -> Idempotency | None:
-    """Two requests are the same if their JSON and `meaning` are, whatever its spacing and order."""
+async def idempotency(request: Request, *submissions: Submission) -> Idempotency | None:
+    """Two requests are the same if their `submissions` are or, given none, their route and JSON."""
     key = request.headers.get("idempotency-key")
     if key is None:
         return None
     if not 1 <= len(key) <= MAX_KEY_CHARS:
         raise InvalidInput(f"must be 1 to {MAX_KEY_CHARS} characters", "Idempotency-Key")
+    if submissions:
+        return Idempotency(key, fingerprint((s.type, s.payload, s) for s in submissions))
     body = jsonio.decode(await request.body() or b"null")
     route = request.scope["route"].path
-    return Idempotency(key, json.dumps([route, *meaning, body], sort_keys=True).encode())
+    return Idempotency(key, json.dumps([route, body], sort_keys=True).encode())

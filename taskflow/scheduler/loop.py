@@ -10,6 +10,7 @@ from functools import partial
 from taskflow.core.errors import TaskflowError
 from taskflow.core.outages import OutageLog
 from taskflow.core.threads import start_vital
+from taskflow.scheduler.roster import Enroller
 from taskflow.store.runners import Store
 from taskflow.store.tenants import DEFAULT, DIRECTORY
 from taskflow.store.upkeep import Step
@@ -18,6 +19,9 @@ log = logging.getLogger("taskflow.scheduler")
 
 # Even with a backlog, so that other clients get their turn at the store.
 _LEAST_PAUSE_SECONDS = 0.001
+# The quickest passes slow down as tenants are added, or idle ones would keep Redis busy.
+_SECONDS_PER_TENANT = 0.01
+_MOST_STRETCH_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,9 @@ class Upkeep:
     def __init__(self, passes: Iterable[Pass], stores: Callable[[], Sequence[Store]]) -> None:
         self._stores = stores
         self._stopped = threading.Event()
-        for each in passes:
+        # Through this, schedulers learn of a tenant that only a worker has used.
+        listing = Pass("renew the listing", Enroller().run_once, 1)
+        for each in (*passes, listing):
             start_vital(each.duty, partial(self._repeat, each))
 
     def stop(self) -> None:
@@ -46,27 +52,30 @@ class Upkeep:
         outages: dict[str, OutageLog] = {}
         due_at: dict[str, float] = {}
         while True:
-            for store in self._stores():
+            stores = self._stores()
+            every = max(chore.every, min(len(stores) * _SECONDS_PER_TENANT, _MOST_STRETCH_SECONDS))
+            for store in stores:
                 if store.tenant not in outages:
                     outages[store.tenant] = OutageLog(log, _duty(chore, store))
                 elif due_at[store.tenant] > time.monotonic():
                     continue
-                pause = _run(chore, store, outages[store.tenant])
+                next_in = _run(chore, store, outages[store.tenant])
+                pause = every if next_in is None else min(every, next_in)
                 due_at[store.tenant] = time.monotonic() + pause
             pause = min(due_at.values()) - time.monotonic()
             if self._stopped.wait(max(pause, _LEAST_PAUSE_SECONDS)):
                 return
 
 
-def _run(chore: Pass, store: Store, outage: OutageLog) -> float:
-    """Gives the seconds until this tenant's next turn."""
+def _run(chore: Pass, store: Store, outage: OutageLog) -> float | None:
+    """Gives the seconds until there is more to do, when that is known."""
     try:
         next_in = chore.run_once(store).next_in
     except TaskflowError as error:
         outage.failed(error)
-        return chore.every
+        return None
     outage.succeeded()
-    return chore.every if next_in is None else min(chore.every, next_in)
+    return next_in
 
 
 def _duty(chore: Pass, store: Store) -> str:

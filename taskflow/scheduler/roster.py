@@ -26,17 +26,16 @@ class Roster:
 
 
 class Enroller:
-    """A pass that keeps a process's tenant listed."""
+    """A pass that keeps tenants listed. For the default tenant it never reaches the store."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._enrolment: tenants.Enrolment | None = None
+    def __init__(self) -> None:
+        self._settings = Settings.load()
+        self._enrolments: dict[str, tenants.Enrolment] = {}
 
     def run_once(self, store: Store) -> Step:
-        self._enrolment = self._enrolment or tenants.Enrolment(store.tenant)
-        if self._enrolment.is_due:
-            with closing(
-                Store.from_settings(self._settings, store.url, tenants.DIRECTORY)
-            ) as directory:
-                directory.run(self._enrolment.renew())
+        enrolment = self._enrolments.setdefault(store.tenant, tenants.Enrolment(store.tenant))
+        if enrolment.is_due:
+            directory = Store.from_settings(self._settings, store.url, tenants.DIRECTORY)
+            with closing(directory):
+                directory.run(enrolment.renew())
         return Step(0)

@@ -25,7 +25,7 @@ class Enrolment:
 
     def __init__(self, tenant: str) -> None:
         self._tenant = tenant
-        self._due_at = float("inf" if tenant == DEFAULT else "-inf")
+        self._due_at = float("inf" if tenant in (DEFAULT, DIRECTORY) else "-inf")
 
     @property
     def is_due(self) -> bool:

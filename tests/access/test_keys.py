@@ -5,6 +5,7 @@ import pytest
 from starlette.websockets import WebSocketDisconnect
 
 from taskflow.core.errors import WrongState
+from taskflow.core.settings import Settings
 from taskflow.store import Store, keys, tenants
 from tests.access.callers import (
     ADMIN,
@@ -18,6 +19,7 @@ from tests.access.callers import (
     submit,
 )
 from tests.api.fixtures import calls_of, refusal
+from tests.support.servers import RedisServer
 from tests.support.waiting import until
 
 
@@ -61,14 +63,15 @@ def test_revocation_holds_at_once_in_every_process(api, settings):
     made = create_key(api, "viewer")
     headers = bearer(made["key"])
     with serving_in("keys", settings) as replica:
-        replica.post("/session", json={"key": made["key"]})
+        token = replica.post("/session", json={"key": made["key"]}).cookies["taskflow_session"]
+        cookie = {"Cookie": f"taskflow_session={token}"}
         assert replica.get("/tasks", headers=headers).is_success
         assert replica.get("/tasks").is_success
-        with replica.websocket_connect("/ws") as idle:
+        with replica.websocket_connect("/ws", headers=dict(cookie)) as idle:
             assert api.delete(f"/keys/{made['id']}", headers=ADMIN).json()["status"] == "revoked"
 
             assert "revoked" in replica.get("/tasks", headers=headers).json()["detail"]
-            assert not can_listen(replica, {})
+            assert not can_listen(replica, cookie)
             assert replica.get("/tasks").status_code == 401
             assert idle.receive()["code"] == 1008
     assert api.get("/keys", headers=ADMIN).json()["items"] == []
@@ -134,6 +137,23 @@ def test_keys_are_paged_checked_and_limited(api, settings):
         directory.run(keys.create("filler", "viewer", "default", "test"))
     with pytest.raises(WrongState, match="1,000 keys"):
         directory.run(keys.create("one more", "viewer", "default", "test"))
+
+
+def test_without_the_store_a_key_is_neither_admitted_nor_called_invalid(
+    tmp_path, monkeypatch, caplog
+):
+    with RedisServer(tmp_path / "redis") as server:
+        monkeypatch.setenv("REDIS_URL", server.url)
+        with serving_in("keys", Settings.load()) as api:
+            headers = holder(api, "viewer")
+            server.kill()
+            assert api.get("/session", headers=headers).status_code == 503
+            assert api.get("/tasks", headers=headers).headers["Retry-After"] == "2"
+            with api.websocket_connect("/ws", headers=headers) as socket:
+                assert socket.receive()["code"] == 1013
+            assert api.get("/tasks").status_code == 401
+            assert api.post("/queues/mail/pause", headers=ADMIN).status_code == 503
+    assert "not audited" in caplog.text and '"target":"mail"' in caplog.text
 
 
 def test_a_session_is_a_strict_cookie_that_signing_out_ends(api):

@@ -151,6 +151,15 @@ def test_the_scheduler_serves_tenants_that_only_a_producer_or_a_worker_has_used(
     worker.until(lambda: "working" in directory.run(tenants.all_names()), "it to be listed")
 
 
+def test_a_client_that_an_acl_confines_to_its_tenant_can_still_submit(redis_url, raw):
+    raw.execute_command("ACL", "SETUSER", "acme", "on", ">secret", "~taskflow:{acme}:*", "+@all")
+    try:
+        app = Taskflow(redis_url.replace("//", "//acme:secret@"), tenant="acme")
+        assert app.submit("cpu.fibonacci", {"n": 1}).get().status == "pending"
+    finally:
+        raw.execute_command("ACL", "DELUSER", "acme")
+
+
 def test_the_cap_refuses_what_would_pass_it_and_only_in_its_tenant(local_api, worker):
     api, job = local_api, {"type": "cpu.fibonacci", "payload": {"n": 1}}
     assert api.put("/tenants/default", json={"max_pending": 5}).json()["max_pending"] == 5

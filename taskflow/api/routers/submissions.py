@@ -70,7 +70,8 @@ async def submit_task(request: Request, tenant: CurrentTenant) -> Response:
     submission = _checked(_SUBMISSION, await request.json(), "body")
     flag = request.query_params.get("allow_unknown")
     allow_unknown = flag is not None and _checked(_ALLOW_UNKNOWN, flag, "query", "allow_unknown")
-    submitted = await tenant.submit(submission, allow_unknown, await idempotency(request))
+    once = await idempotency(request, submission)
+    submitted = await tenant.submit(submission, allow_unknown, once)
     return _accepted(submitted, request)
 
 
@@ -90,8 +91,9 @@ async def submit_batch(
         return prepared
 
     tasks = await tenant.catalog.apply(prepare_all)
+    once = await idempotency(request, *batch.tasks)
     with tracing.submitting(tasks):
-        accepted = await tenant.store.run(submissions.submit(tasks, await idempotency(request)))
+        accepted = await tenant.store.run(submissions.submit(tasks, once))
     return SubmittedBatch(task_ids=accepted.task_ids)
 
 
@@ -104,7 +106,7 @@ async def enqueue_task(
     """For plain producers: the body is the payload, and any type is taken."""
     payload = _checked(_PAYLOAD, jsonio.decode(await request.body() or b"{}"), "body")
     submission = Submission(type=task_type, payload=payload)
-    submitted = await tenant.submit(submission, True, await idempotency(request, task_type))
+    submitted = await tenant.submit(submission, True, await idempotency(request, submission))
     return _accepted(submitted, request)
 
 

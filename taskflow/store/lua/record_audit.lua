@@ -24,8 +24,8 @@ local function is_within_ration(record)
     call('HINCRBY', key, 'unrecorded', '1')
     return false
   end
-  record.unrecorded = tonumber(ration.unrecorded)
-  call('HSET', key, 'minute', minute, 'used', int(used + 1), 'unrecorded', '')
+  if ration.unrecorded ~= '0' then record.unrecorded = tonumber(ration.unrecorded) end
+  call('HSET', key, 'minute', minute, 'used', int(used + 1), 'unrecorded', '0')
   call('EXPIRE', key, int(30 * 86400))
   return true
 end
