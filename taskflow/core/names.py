@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 SHORT_NAME_PATTERN = r"^[A-Za-z0-9_.-]{1,64}$"
-TASK_NAME_PATTERN = r"^[\w.:-]{1,128}$"
 TASK_ID_PATTERN = r"^task_[A-Za-z0-9_.-]{1,75}$"
 
 # A tenant or a queue.
 ShortName = Annotated[str, StringConstraints(pattern=SHORT_NAME_PATTERN)]
-TaskName = Annotated[str, StringConstraints(pattern=TASK_NAME_PATTERN)]
+# With the length in the pattern, 128 copies of Unicode's `\w` would cost every process 12 MB.
+TaskName = Annotated[str, StringConstraints(pattern=r"^[\w.:-]+$", max_length=128)]
 TaskId = Annotated[str, StringConstraints(pattern=TASK_ID_PATTERN)]
 
 
