@@ -5,5 +5,6 @@ Every pool process pays for that import, so handlers load their libraries on fir
 
 from taskflow.builtin import api, celery, cpu, file, ml
 from taskflow.builtin.application import app
+from taskflow.builtin.reading import read_csv
 
-__all__ = ["api", "app", "celery", "cpu", "file", "ml"]
+__all__ = ["api", "app", "celery", "cpu", "file", "ml", "read_csv"]

@@ -1,4 +1,4 @@
-"""Streaming a file inside a task: decoded, with progress, and stopping when cancelled."""
+"""Reading a file inside a task: decoded, with progress, and stopping when cancelled."""
 
 import io
 import os
@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, TextIO
 
 from taskflow import PermanentError, current_task
 from taskflow.builtin.file_root import open_below_root
+from taskflow.builtin.tables import Row, read_rows
 from taskflow.core.errors import AttemptRevoked
 
 _REPORT_EVERY_BYTES = 16 * 1024 * 1024
@@ -47,7 +48,7 @@ def open_text(file_path: str, encoding: str | None) -> Iterator[TextIO]:
     # so a stray byte there is no reason to fail.
     errors = "strict" if encoding else "replace"
     with open_bytes(file_path) as binary:
-        encoding = encoding or _detect_encoding(file_path, binary)
+        encoding = encoding or _detect_encoding(repr(file_path), binary)
         try:
             text = io.TextIOWrapper(binary, encoding, errors, newline="")
         except (LookupError, ValueError):
@@ -59,7 +60,20 @@ def open_text(file_path: str, encoding: str | None) -> Iterator[TextIO]:
                 raise PermanentError(f"{file_path!r} is not {encoding} text: {error}") from None
 
 
-def _detect_encoding(file_path: str, binary: BinaryIO) -> str:
+def read_csv(data: bytes, *, encoding: str | None = None) -> Iterator[Row]:
+    """The rows of a CSV file as people save it, titles and header included, blank ones left out.
+
+    The delimiter and the encoding are detected. Raises `PermanentError` if it cannot be read.
+    """
+    encoding = encoding or _detect_encoding("the file", io.BytesIO(data))
+    try:
+        text = data.decode(encoding)
+    except (LookupError, ValueError) as error:
+        raise PermanentError(f"the file cannot be read as {encoding}: {error}") from None
+    return read_rows(io.StringIO(text, newline=""))
+
+
+def _detect_encoding(what: str, binary: BinaryIO) -> str:
     import chardet
 
     sample = binary.read(_ENCODING_SAMPLE_BYTES)
@@ -67,7 +81,7 @@ def _detect_encoding(file_path: str, binary: BinaryIO) -> str:
     found = chardet.detect(sample, include_encodings=_DETECTED, no_match_encoding=None)
     if found["encoding"] is None:
         raise PermanentError(
-            f"{file_path!r} is not text in Unicode or Windows-1252; set encoding, "
+            f"{what} is not text in Unicode or Windows-1252; set encoding, "
             "or save a spreadsheet or archive as CSV or plain text"
         )
     return found["encoding"]

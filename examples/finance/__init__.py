@@ -1,0 +1,1 @@
+"""A small personal-finance service whose slow work runs on Taskflow."""
