@@ -46,7 +46,7 @@ class Call(Request):
     id: str = Field(min_length=1, max_length=255)
     task: str
     args: list[Any] = Field(default_factory=list)
-    kwargs: dict[str, Any] = Field(default_factory=dict)
+    keywords: dict[str, Any] = Field(default_factory=dict, alias="kwargs")
     eta: Time | None = None
     expires: Time | None = None
     # Hard, then soft.
@@ -73,7 +73,7 @@ class Call(Request):
                 f"{entry.name} takes {len(parameters)} positional arguments, not {len(self.args)}"
             )
         named = dict(zip(parameters, self.args, strict=False))
-        if repeated := named.keys() & self.kwargs.keys():
+        if repeated := named.keys() & self.keywords.keys():
             raise InvalidInput("was given twice", "payload", min(repeated))
         options = {
             "task_id": task_id_for(self.id),
@@ -81,7 +81,7 @@ class Call(Request):
             "timeout": next(filter(None, self.timelimit or ()), None),
             "meta": {"celery_id": self.id},
         }
-        return prepare(by_name(self.task, named | self.kwargs, options), catalog)
+        return prepare(by_name(self.task, named | self.keywords, options), catalog)
 
 
 def task_id_for(celery_id: str) -> str:
