@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from taskflow.api import bulky
 from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput
 from taskflow.sdk.loading import builtin_entries
@@ -37,11 +38,11 @@ class CachedCatalog:
         """Run a check. Only the newest catalogue may refuse: a worker may just have started."""
         cached = await self.get()
         try:
-            return check(cached)
+            return await bulky.run(lambda: check(cached))
         except InvalidInput:
             if await self.get(max_age=0) is cached:
                 raise
-        return check(self._catalog)
+        return await bulky.run(lambda: check(self._catalog))
 
     async def _read(self) -> None:
         asked_at = time.monotonic()

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Header, Path, Query, Request
 from pydantic import AfterValidator
 
-from taskflow.core import jsonio
+from taskflow.api import bulky
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.errors import InvalidInput, NotFound, VersionMismatch
 from taskflow.core.idempotency import fingerprint
@@ -73,7 +73,7 @@ async def idempotency(request: Request, *submissions: Submission) -> Idempotency
     if not 1 <= len(key) <= MAX_KEY_CHARS:
         raise InvalidInput(f"must be 1 to {MAX_KEY_CHARS} characters", "Idempotency-Key")
     if submissions:
-        return Idempotency(key, fingerprint((s.type, s.payload, s) for s in submissions))
-    body = jsonio.decode(await request.body() or b"null")
-    route = request.scope["route"].path
-    return Idempotency(key, json.dumps([route, body], sort_keys=True).encode())
+        asked = [(each.type, each.payload, each) for each in submissions]
+        return Idempotency(key, await bulky.run(lambda: fingerprint(asked)))
+    sent = [request.scope["route"].path, await request.json()]
+    return Idempotency(key, await bulky.run(lambda: json.dumps(sent, sort_keys=True).encode()))

@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
+from taskflow.api import bulky
 from taskflow.api.errors import fault
 from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_REQUEST_BYTES
@@ -15,6 +16,9 @@ from taskflow.core.errors import InvalidInput
 
 # Room for the largest workflow.
 _MOST_VALUES = 250_000
+# Room for any 2 MiB. A request could hold 8 million, which take 700 MB and seconds to parse.
+_MOST_CONTAINERS = 2**20
+_ALL_BUT_OPENINGS = bytes(byte for byte in range(256) if byte not in b'"[{')
 _JSON_TYPE = re.compile(r"application/([\w.-]+\+)?json\s*(;|$)", re.I)
 
 
@@ -45,18 +49,25 @@ class JsonRequest(Request):
                     422, [fault("must be application/json", "header", "Content-Type")]
                 )
             self._body = bytes(body)
+            bulky.body_size.set(len(body))
         return self._body
 
     async def json(self) -> Any:
         if not hasattr(self, "_json"):
-            try:
-                document = jsonio.decode(body := await self.body())
-            except InvalidInput as error:
-                raise HTTPException(422, [fault(error.reason, "body")]) from None
-            if len(body) > _MOST_VALUES:
-                _check_values(document)
-            self._json = document
+            await self.body()
+            self._json = await bulky.run(self._parse)
         return self._json
+
+    def _parse(self) -> Any:
+        if len(self._body) > 2 * _MOST_CONTAINERS:
+            _check_containers(self._body)
+        try:
+            document = jsonio.decode(self._body)
+        except InvalidInput as error:
+            raise HTTPException(422, [fault(error.reason, "body")]) from None
+        if len(self._body) > _MOST_VALUES and not self.scope.get("body_is_payload"):
+            _check_values(document)
+        return document
 
 
 class JsonRoute(APIRoute):
@@ -72,6 +83,15 @@ class JsonRoute(APIRoute):
 def _check_size(size: int, most: int) -> None:
     if size > most:
         reason = f"a request is at most {most:,} bytes"
+        raise HTTPException(413, [fault(reason, "body")])
+
+
+def _check_containers(body: bytes) -> None:
+    """Counts the brackets outside strings, since the parser cannot be interrupted."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    openings = unescaped.translate(None, _ALL_BUT_OPENINGS).replace(b'""', b"")
+    if sum(map(len, openings.split(b'"')[::2])) > _MOST_CONTAINERS:
+        reason = f"a request has at most {_MOST_CONTAINERS:,} arrays and objects"
         raise HTTPException(413, [fault(reason, "body")])
 
 

@@ -10,6 +10,8 @@ from taskflow.core.bounds import MAX_INTEGER_DIGITS, MAX_JSON_DEPTH, MAX_VALUE_B
 from taskflow.core.errors import InvalidInput, TooLarge
 
 _INTEGER_CEILING = 10**MAX_INTEGER_DIGITS
+_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_LONGEST_DIGITS = b"0" * MAX_INTEGER_DIGITS
 
 
 def decode(data: bytes | str) -> Any:
@@ -52,7 +54,7 @@ def _holds_a_file(value: Any) -> bool:
 def _may_break_a_limit(data: bytes) -> bool:
     """Clears most values without walking them."""
     return (
-        len(data) > MAX_INTEGER_DIGITS
+        (len(data) > MAX_INTEGER_DIGITS and _LONGEST_DIGITS in data.translate(_DIGITS_TO_ZEROS))
         or data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH
         or b"NaN" in data
         or b"Infinity" in data

@@ -13,13 +13,17 @@ from taskflow.store.tasks import action_args
 
 
 def retry(
-    task_id: str, delay: float = 0, payload: bytes | None = None, version: int | None = None
+    task_id: str,
+    delay: float = 0,
+    payload: bytes | None = None,
+    version: int | None = None,
+    key: str | None = None,
 ) -> Op[None]:
     """Queue a dead letter again, with its id, its attempts and fresh retries.
 
     Raises `WrongState` if it is not dead, or if another task now holds its unique key.
     """
-    args = action_args(id=task_id, delay=int(delay * 1e6), version=version)
+    args = action_args(id=task_id, delay=int(delay * 1e6), version=version, key=key)
     yield Script("retry", args, [] if payload is None else [payload])
 
 

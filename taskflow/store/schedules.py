@@ -70,7 +70,12 @@ def unmask(name: str, schedule: Schedule) -> Op[Schedule]:
         stored = yield from read(name)
     except NotFound:
         return schedule
-    task = restore_credentials(schedule.task.model_dump(), stored.definition().task.model_dump())
+    task, before = schedule.task.model_dump(), stored.definition().task.model_dump()
+    # Another task could do anything with a credential, such as show it.
+    known = before if task["type"] == before["type"] else {}
+    task["payload"] = restore_credentials(task["payload"], known.get("payload"))
+    for option in ("callback_url", "meta", "key", "unique_key"):
+        task[option] = restore_credentials(task[option], before[option], option)
     return schedule.model_copy(update={"task": Submission.parse(task)})
 
 

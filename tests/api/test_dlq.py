@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from taskflow.core.catalog import CatalogEntry
 from taskflow.core.failures import Failure
 from taskflow.core.masking import MASK
 from tests.api.fixtures import refusal, submit
+from tests.support.simulation import SimulatedWorker
 
 SECRET = {"url": "https://me:hunter2@example.test/", "headers": {"Authorization": "Bearer hunter2"}}
 
@@ -83,3 +85,67 @@ def test_an_edit_must_suit_the_same_task(api, kill):
     assert "runs cpu.fibonacci again" in refusal(retry(action="factorial", n=2))
     assert "runs cpu.fibonacci again" in refusal(retry(operation="fibonacci", n=2))
     assert retry(action="fibonacci", n=2).json()["payload"]["n"] == 2
+
+
+HOOK = {"url": "https://example.test/a", "headers": {"Authorization": "Bearer hunter2"}}
+ELSEWHERE = [
+    {"url": "https://elsewhere.test/a"},
+    {"url": "http://example.test/a"},
+    {"url": "https://example.test:8443/a"},
+    {"url": "https://example.test@elsewhere.test/a"},
+    {"url": "https://example.test\t.elsewhere.test/a"},
+    {"url": "elsewhere.test", "note": HOOK["url"]},
+    {"headers": {"Authorization": MASK, "Host": "elsewhere.test"}},
+]
+
+
+def test_a_masked_credential_follows_a_new_path_but_not_a_new_host(api, kill, worker):
+    task_id = kill(payload=HOOK)
+    path, shown = f"/dlq/{task_id}/retry", api.get(f"/dlq/{task_id}").json()["payload"]
+    for edit in ELSEWHERE:
+        assert "a host was changed" in refusal(api.post(path, json={"payload": shown | edit}))
+    mended = {"url": "https://example.test/b?c"}
+    api.post(path, json={"payload": shown | mended})
+    assert json.loads(worker.claim_one().payload) == HOOK | mended
+    retyped = HOOK | ELSEWHERE[0]
+    assert api.post(f"/dlq/{kill(payload=HOOK)}/retry", json={"payload": retyped}).is_success
+
+
+def test_a_schedule_gives_its_credential_to_no_other_host_or_task(api):
+    def put(**task):
+        return api.put("/schedules/hook?allow_unknown=true", json={"every": 3600, "task": task})
+
+    shown = put(type="job", payload=HOOK).json()["task"]["payload"]
+    moved = put(type="job", payload=shown | ELSEWHERE[0])
+    assert refusal(moved).startswith("body.task.payload: a host was changed")
+    assert "type the credential again" in refusal(put(type="echo", payload=shown))
+    assert put(type="job", payload=shown, callback_url="https://elsewhere.test/").is_success
+
+
+def test_an_edit_moves_a_task_to_the_limit_of_its_new_key(api, store):
+    worker = SimulatedWorker(store, [CatalogEntry(name="sync", key="{user}")])
+    api.put("/limits/sync", json={"concurrency": 1, "per_key": True})
+
+    def edited(**options):
+        task_id = submit(api, "sync", {"user": "ada"}, max_retries=0, **options)
+        worker.fail(worker.claim_one())
+        return api.post(f"/dlq/{task_id}/retry", json={"payload": {"user": "bob"}}).json()
+
+    submit(api, "sync", {"user": "bob"})
+    worker.claim_one()
+    filled, chosen = edited(), edited(key="mine")
+    assert (filled["key"], filled["waiting_for"]) == ("bob", "limit")
+    assert (chosen["key"], chosen["waiting_for"]) == ("mine", "worker")
+
+
+def test_a_callback_can_be_sent_to_a_mended_url_but_not_reworded(api, worker):
+    submit(api, callback_url="https://example.test/typo")
+    worker.complete(worker.claim_one(), HOOK)
+    worker.drain("permanent")
+    (dead,) = api.get("/tasks/dead").json()["items"]
+    path = f"/dlq/{dead['task_id']}"
+    shown = api.get(path).json()["payload"]
+    forged = shown | {"state": shown["state"] | {"status": "failed"}}
+    assert "only its url" in refusal(api.post(f"{path}/retry", json={"payload": forged}))
+    mended = shown | {"url": "https://example.test/done"}
+    assert api.post(f"{path}/retry", json={"payload": mended}).is_success

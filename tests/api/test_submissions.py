@@ -1,7 +1,9 @@
 import json
+import threading
 
 import pytest
 
+from taskflow.api import admission
 from taskflow.core.catalog import CatalogEntry
 from tests.api.fixtures import calls_of, refusal, start_together, submit
 from tests.support.simulation import SimulatedWorker
@@ -95,6 +97,51 @@ def test_a_flood_of_values_is_refused_unexamined_unless_it_is_a_payload(api):
     assert "250,000 values outside its payloads" in refusal(response, 413)
     assert api.post(ANY_TYPE, json={"type": "job", "payload": {"x": flood}}).status_code == 202
     assert api.post("/api/tasks/enqueue?type=job", json={"x": flood}).status_code == 202
+
+
+def test_a_flood_of_arrays_is_refused_unparsed_but_brackets_in_text_are_text(api):
+    def batch(value):
+        tasks = [{"type": "job", "payload": {"path": "C:\\", "x": value}}] * 4
+        return api.post("/tasks/batch?allow_unknown=true", json={"tasks": tasks})
+
+    assert "1,048,576 arrays and objects" in refusal(batch([[]] * 300_000), 413)
+    assert batch('"' + "[{" * 400_000).status_code == 202
+
+
+def test_other_requests_are_answered_while_a_large_one_is_checked(api, monkeypatch):
+    began, may_end, prepare = threading.Event(), threading.Event(), admission.prepare
+
+    def prepare_slowly(*arguments):
+        began.set()
+        assert may_end.wait(30)
+        return prepare(*arguments)
+
+    monkeypatch.setattr(admission, "prepare", prepare_slowly)
+    batch = {"tasks": [{"type": "ml.sentiment", "payload": {"text": "x" * 40_000}}]}
+    large = start_together(api, [("POST", "/tasks/batch", batch)])
+    assert began.wait(30)
+    assert api.post("/tasks", json=FIBONACCI).status_code == 202
+    may_end.set()
+    assert large.result()[0].status_code == 202
+
+
+def test_no_route_lets_a_caller_send_a_callback(api):
+    payload = {"url": "https://example.test/", "state": {"status": "completed"}}
+    for sent_type, selector in ("api.callback", {}), ("api", {"action": "callback"}):
+        task = {"type": sent_type, "payload": payload | selector}
+        for response in (
+            api.post(ANY_TYPE, json=task),
+            api.post("/tasks/batch", json={"tasks": [task]}),
+            api.post("/workflows", json={"tasks": {"a": task}}),
+            api.post(f"/api/tasks/enqueue?type={sent_type}", json=task["payload"]),
+            api.put("/schedules/forge", json={"every": 60, "task": task}),
+        ):
+            assert "type: only Taskflow queues api.callback" in refusal(response)
+    lookalike = {"type": "api.webhook", "task_id": "task_callback_1"}
+    response = api.post("/tasks", json=lookalike | {"payload": {"url": payload["url"]}})
+    assert refusal(response).startswith("body.task_id: ids that start with task_callback_")
+    assert "api.callback" not in api.get("/catalog").text
+    assert stored(api) == 0
 
 
 def test_a_submission_is_checked_against_the_catalogue(api):

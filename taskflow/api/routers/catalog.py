@@ -1,5 +1,6 @@
 """Which tasks exist."""
 
+from taskflow.api.admission import CALLBACK
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.routing import new_router
 from taskflow.core.catalog import CatalogEntry
@@ -12,4 +13,5 @@ router = new_router("catalogue")
 async def get_catalog(tenant: CurrentTenant) -> Page[CatalogEntry]:
     """The built-in tasks and those that workers have published, by name, in one page."""
     catalog = await tenant.catalog.get(max_age=0)
-    return Page[CatalogEntry](items=catalog.entries(), next_cursor=None)
+    offered = [entry for entry in catalog.entries() if entry.name != CALLBACK]
+    return Page[CatalogEntry](items=offered, next_cursor=None)

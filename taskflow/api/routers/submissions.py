@@ -6,12 +6,13 @@ from fastapi import Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, TypeAdapter, ValidationError
 
+from taskflow.api import admission
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Submitted
-from taskflow.core import jsonio, tracing
+from taskflow.core import tracing
 from taskflow.core import submission as core
 from taskflow.core.bounds import MAX_BATCH_TASKS
 from taskflow.core.catalog import Catalog
@@ -85,7 +86,7 @@ async def submit_batch(
         prepared = []
         for index, submission in enumerate(batch.tasks):
             try:
-                prepared.append(core.prepare(submission, catalog, allow_unknown))
+                prepared.append(admission.prepare(submission, catalog, allow_unknown))
             except InvalidInput as error:
                 raise error.within("tasks", index) from None
         return prepared
@@ -104,7 +105,8 @@ async def enqueue_task(
     task_type: Annotated[TaskName, Query(alias="type")], request: Request, tenant: CurrentTenant
 ) -> Response:
     """For plain producers: the body is the payload, and any type is taken."""
-    payload = _checked(_PAYLOAD, jsonio.decode(await request.body() or b"{}"), "body")
+    request.scope["body_is_payload"] = True
+    payload = _checked(_PAYLOAD, await request.json() if await request.body() else {}, "body")
     submission = Submission(type=task_type, payload=payload)
     submitted = await tenant.submit(submission, True, await idempotency(request, submission))
     return _accepted(submitted, request)

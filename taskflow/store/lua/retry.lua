@@ -1,11 +1,14 @@
 #!lua flags=allow-oom
--- Queues a dead letter again, with a new payload if there is a blob.
+-- Queues a dead letter again, with a new payload if there is a blob, and a new `key` if given.
 
 local task = Task.target()
 if task.status ~= 'failed' then Task.refuse_state(task, 'only a dead letter can be retried') end
+-- It picks the lane that the task now joins. It is saved once nothing can refuse.
+if args.key then task.key = args.key end
 if not Life.revive(task, args.delay) then
   Task.refuse_state(task, 'another task now holds its unique_key')
 end
+if args.key then Task.save(task, 'key', args.key) end
 if blob(1) then
   Task.save(task, 'payload', blob(1))
   -- Saved steps were worked out from the old payload.
