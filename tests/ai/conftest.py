@@ -41,7 +41,8 @@ def with_model(api, provider, monkeypatch):
             monkeypatch.setenv(name, str(value))
         assistant = Assistant(AISettings.load())
         stack.callback(api.portal.call, assistant.close)
-        monkeypatch.setattr(api.app.state, "assistant", assistant)
+        stack.callback(setattr, api.app.state, "assistant", api.app.state.assistant)
+        api.app.state.assistant = assistant
         return api
 
     with ExitStack() as stack:

@@ -60,7 +60,7 @@ def test_ten_thousand_failures_with_three_causes_are_three_groups(api, store, wo
         ),
         lambda n: Failure(
             "httpx.ReadTimeout",
-            f"https://example.com/items/{n} timed out after {n % 9}.5s, req_{draw.getrandbits(64):016x}",
+            f"https://example.com/items/{n} took {n % 9}.5s, req_{draw.getrandbits(64):016x}",
         ),
     ]
     submit_many(store, 10_000, max_retries=0)

@@ -106,7 +106,7 @@ def test_what_is_left_out_comes_from_the_definition():
         ("fibonacci 10 in 5 minutes, in 2 hours", "more than one delay"),
         ("fibonacci 10, urgent but low priority", "more than one priority"),
         ("fibonacci 10, never mind", "takes back"),
-        ("download https://example.com/a and then delete it", "cannot do what 'delete' asks"),
+        ("download https://example.com/a and then delete it", "more than one method"),
         ("sync stock", "eu.sync_stock or us.sync_stock"),
         ("book a table", "no task in the catalogue"),
     ],

@@ -4,11 +4,14 @@ A change must be large enough to matter, too large for chance, and still there n
 """
 
 import math
+from collections.abc import Callable
+from itertools import pairwise
 from statistics import fmean
 
 from taskflow.ai.answers import Risk
 from taskflow.ai.forecasts.series import Window
 from taskflow.ai.wording import share, span
+from taskflow.core.metrics import Stats
 
 # Standard errors. High, because every name is tested at many cuts each time someone looks.
 _SURE = 4.5
@@ -34,7 +37,7 @@ def rising_failures(name: str, series: Window, finer: Window | None = None) -> R
     score, before, lately = max(changes, key=lambda change: change[0])
     # Enough attempts that, at the raised rate, several of them would fail.
     now = _now(series, finer, max(_LEAST_ATTEMPTS, round(8 / lately.error_rate)))
-    if score < _SURE or now.error_rate < (before.error_rate + lately.error_rate) / 2:
+    if score < _SURE or _has_recovered(before, lately, now):
         return None
     return Risk(
         name=name,
@@ -73,7 +76,9 @@ def timeout_drift(
     growth = (now.mean_run - before.mean_run) / (before.mean_age - now.mean_age)
     left = (timeout - now.mean_run) / growth
     # Far from the timeout it must still be climbing: one step up says nothing about the next.
-    on_course = used >= 0.2 and now.mean_run > lately.mean_run * 1.05 and left <= 4 * series.reach
+    on_course = (
+        used >= 0.2 and left <= 4 * series.reach and _is_climbing(series, len(lately.points))
+    )
     if used < 0.5 and not on_course:
         return None
     figures = {
@@ -104,28 +109,47 @@ def _now(series: Window, finer: Window | None, attempts: int) -> Window:
     return (finer if finer and finer.attempts >= attempts else series).latest(attempts)
 
 
+def _has_recovered(before: Window, lately: Window, now: Window) -> bool:
+    """Nearer the old rate than the raised one, and by more than a lucky run would explain."""
+    raised = lately.error_rate
+    luck = 2.5 * math.sqrt(raised * (1 - raised) / now.attempts)
+    return now.error_rate < min((before.error_rate + raised) / 2, raised - luck)
+
+
+def _is_climbing(series: Window, periods: int) -> bool:
+    """A single step lifts two quarters at most. A climb lifts all three."""
+    size = min(2 * periods, len(series.points)) // 4
+    if not size:
+        return False
+    points = series.points[-4 * size :]
+    quarters = [Window(points[n * size : (n + 1) * size], series.period_seconds) for n in range(4)]
+    return all(later.mean_run > 1.1 * earlier.mean_run for earlier, later in pairwise(quarters))
+
+
 def _failure_score(before: Window, lately: Window) -> float:
     """Compares two proportions, allowing for how much the rate swung from period to period."""
     rate = (before.errors + lately.errors) / (before.attempts + lately.attempts)
-    variance, usual = rate * (1 - rate), before.error_rate
-    swing = fmean(
-        (point.stats.errors - usual * point.stats.attempts) ** 2 / point.stats.attempts
-        for point in before.points
-    )
+    usual = before.error_rate
+    swing = _swing(before, lambda stats: stats.errors)
     clustering = max(swing / (usual * (1 - usual)) if usual else 0, _LEAST_CLUSTERING)
-    error = math.sqrt(clustering * variance * (1 / before.attempts + 1 / lately.attempts))
+    variance = clustering * rate * (1 - rate)
+    error = math.sqrt(variance / before.attempts + variance / lately.attempts)
     return (lately.error_rate - usual) / error
 
 
 def _run_score(before: Window, lately: Window) -> float:
     """Compares two means, each with its own spread, so that one slow attempt counts for little."""
-    usual = before.mean_run
-    swing = fmean(
-        (point.stats.run_seconds - usual * point.stats.attempts) ** 2 / point.stats.attempts
-        for point in before.points
-    )
-    variance = max(before.run_variance, swing)
+    variance = max(before.run_variance, _swing(before, lambda stats: stats.run_seconds))
     error = math.sqrt(
         variance / before.attempts + max(lately.run_variance, variance) / lately.attempts
     )
-    return (lately.mean_run - usual) / error
+    return (lately.mean_run - before.mean_run) / error
+
+
+def _swing(window: Window, total: Callable[[Stats], float]) -> float:
+    """The variance per attempt, from neighbouring periods, so that a slow trend adds nothing."""
+    steps = [
+        (total(a) / a.attempts - total(b) / b.attempts) ** 2 / (1 / a.attempts + 1 / b.attempts)
+        for a, b in pairwise(point.stats for point in window.points)
+    ]
+    return fmean(steps) if steps else 0

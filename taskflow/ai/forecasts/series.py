@@ -73,9 +73,12 @@ class Window:
 
     def splits(self, least_attempts: int) -> Iterator[tuple["Window", "Window"]]:
         """Ways to cut it into before and lately, since a change may have begun at any time."""
-        for size in _RECENT_PERIODS:
-            before = Window(self.points[:-size], self.period_seconds)
-            lately = Window(self.points[-size:], self.period_seconds)
+        cuts = [(self.points[:-size], self.points[-size:]) for size in _RECENT_PERIODS]
+        # A slow climb has no one start, and shows best with its middle left out.
+        if third := len(self.points) // 3:
+            cuts.append((self.points[:third], self.points[-third:]))
+        for cut in cuts:
+            before, lately = (Window(points, self.period_seconds) for points in cut)
             if min(before.attempts, lately.attempts) >= least_attempts:
                 yield before, lately
 

@@ -159,6 +159,8 @@ class Fit:
         before, after = self.sentence.before(token), self.sentence.after(token)
         if token.kind == "mark":
             return token.form in _ARITHMETIC and "number" in (before.kind, after.kind)
+        if token.form == "if":  # It opens a question after "see" or "me", and else a condition.
+            return before.kind != "word" and not before.implied
         if token.kind != "word" or self._explains(token):
             return False
         if token.negated:

@@ -1,5 +1,6 @@
 """A prompt made ready for matching: values read, options taken out, clauses marked."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from taskflow.ai.prompts import numerals, options
@@ -13,7 +14,8 @@ _SMALL = r"(?:smallest|lowest|least|low|small|min)"
 _IDIOMS = {
     rf"(?:from )?(?:the )?{_LARGE} (?:(?:down )?to (?:the )?{_SMALL}|first)|z to a": "descending",
     rf"(?:from )?(?:the )?{_SMALL} (?:(?:up )?to (?:the )?{_LARGE}|first)|a to z": "ascending",
-    r"(?:don't|do not) forget to|in order to|if you (?:don't mind|could|can|would)": "please",
+    r"(?:don't|do not) forget to|in order to": "please",
+    r"if you (?:don't mind|could|can|would|please)|if possible": "please",
     r"(?:as )?per|as for|real quick|first of all|first(?! <)(?! \w+ <number>)": "please",
     r"when (?:it's |it is |you're )?(?:done|finished)": "please",
     r"web hook": "webhook",
@@ -37,6 +39,7 @@ _CLAUSE_WORDS = frozenset({"because", "since", "so", "but", "then", "as", "and",
 _NEGATORS = frozenset(
     "not no don't dont never without forget ignore disregard skip instead rather avoid".split()  # noqa: SIM905
 )
+_ADVICE = r"should (?:i|we)|how (?:do|can|would) (?:i|we)|how to|what (?:happens|if)|is it safe"
 _RETRACTION = (
     r"(?:never ?mind|(?:cancel|scratch|forget) (?:that|it)|actually (?:, )?(?:don't|no))(?: [.!])?$"
 )
@@ -58,7 +61,8 @@ class Sentence:
 
 def prepare(tokens: list[Token], speller: Speller) -> Sentence:
     tokens = numerals.read(speller.mend(tokens))
-    tokens = rewrite(tokens, _RETRACTION, _refuse_retraction)
+    tokens = rewrite(tokens, _RETRACTION, _refusing("it takes back what it asks for"))
+    tokens = rewrite(tokens, _ADVICE, _refusing("it asks about a task, and not for one"))
     tokens = rewrite(tokens, "n !", lambda _: [implied("factorial")])
     tokens = rewrite(tokens, "or not", lambda _: [implied("check")])
     tokens = rewrite(tokens, _TERSE_QUESTION, lambda found: [implied("check"), *found])
@@ -75,8 +79,11 @@ def _said(found: list[Token], word: str) -> Token:
     return Token("word", " ".join(token.text for token in found), word)
 
 
-def _refuse_retraction(_: list[Token]) -> list[Token]:
-    raise Unsure.because("it takes back what it asks for")
+def _refusing(reason: str) -> Callable[[list[Token]], list[Token]]:
+    def refuse(_: list[Token]) -> list[Token]:
+        raise Unsure.because(reason)
+
+    return refuse
 
 
 def _mark_clauses(tokens: list[Token]) -> None:

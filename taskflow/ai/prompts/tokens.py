@@ -43,6 +43,7 @@ def implied(word: str) -> Token:
 _URL = r"[a-zA-Z][a-zA-Z0-9+]{1,15}://[^\s<>\"\u201d]+"
 _EMAIL = r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
 _EXTENSION = r"\.(?:[A-Za-z]\w{0,11}|7z)"
+_DOMAIN = r"\.(?:com|org|net|io|dev|edu|gov)"
 _PIECES = re.compile(
     rf"""
       (?P<quote>"[^"]*" | \u201c[^\u201d]*\u201d | `[^`]*` | \u00ab[^\u00bb]*\u00bb
@@ -66,9 +67,12 @@ _PIECES = re.compile(
 _QUOTED_KINDS: dict[Kind, re.Pattern[str]] = {
     "url": re.compile(_URL),
     "email": re.compile(_EMAIL),
-    "path": re.compile(rf"[^\n\"*?<>|!,]{{0,255}}{_EXTENSION}|[\w.~-]*/[\w./-]+"),
+    # A sentence that ends in a host or an e-mail address only seems to have an extension.
+    "path": re.compile(
+        rf"(?!.*(?:{_EMAIL}|{_DOMAIN})$)[^\n\"*?<>|!,]{{0,255}}{_EXTENSION}|[\w.~-]*/[\w./-]+"
+    ),
 }
-_HOST = re.compile(r"(?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|io|dev|edu|gov))(?:/.*)?")
+_HOST = re.compile(rf"(?:www\.[\w.-]+|[\w.-]+{_DOMAIN})(?:/.*)?")
 _MOST_BRACKETS = 200
 
 
