@@ -114,7 +114,7 @@ services:
 
   flower:
     profiles: [celery]
-    image: mher/flower:2
+    image: mher/flower:2.2
     restart: unless-stopped
     command: celery flower --address=0.0.0.0 --port=5555
     environment:
