@@ -9,7 +9,7 @@ ifneq ($(shell command -v npm),)
 FRONTEND := $(DASHBOARD)
 endif
 
-.PHONY: help install run test check chaos bench format lock
+.PHONY: help install run finance test check chaos bench format lock
 
 help: ## List the targets
 	@grep -hE '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/'
@@ -33,10 +33,13 @@ $(DASHBOARD): $(NODE_MODULES) $(shell find frontend -name node_modules -prune -o
 run: install ## Start the store, API, dashboard, scheduler and a worker on 127.0.0.1:8000
 	$(BIN)/taskflow up examples.tasks
 
+finance: install ## Start the example application on 127.0.0.1:8080
+	$(BIN)/python -m examples.finance
+
 test: install ## Run the tests
 	$(if $(FRONTEND),npm test --prefix frontend)
 	$(BIN)/python -m compileall -q taskflow
-	$(BIN)/pytest -n 4 --dist loadfile
+	$(BIN)/pytest -n 4 --dist loadgroup
 
 check: $(INSTALLED) $(NODE_MODULES) ## Lint, and check types and import rules
 	$(BIN)/ruff check

@@ -19,6 +19,15 @@ def pytest_configure():
             del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, tests that share slow servers stay in one process."""
+    for item in items:
+        folder = item.path.parent.name
+        group = folder if folder == "interop" else f"{folder}/{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _no_skips_in_ci((yield))

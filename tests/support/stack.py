@@ -94,7 +94,7 @@ class Stack:
         port = port or free_port()
         process = self.start("-m", "taskflow", "api", "--port", port, **environment)
         process.url = f"http://127.0.0.1:{port}"
-        process.until(lambda: _answers(f"{process.url}/health/live"), "the API to answer")
+        process.until(lambda: answers(f"{process.url}/health/live"), "the API to answer")
         return process
 
     def close(self):
@@ -113,7 +113,7 @@ def pools_of(process, store):
     return [worker for worker in store.run(workers.live()) if belongs(worker.pid)]
 
 
-def _answers(url):
+def answers(url):
     try:
         return httpx2.get(url, trust_env=False).is_success
     except httpx2.TransportError:
