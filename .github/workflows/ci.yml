@@ -33,7 +33,7 @@ jobs:
       - run: make check
       - run: make test
 
-  valkey-and-manifests:
+  valkey-and-deployment:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -45,7 +45,7 @@ jobs:
       - run: .venv/bin/pytest -n 4 --dist loadfile tests/store tests/workers tests/topology
         env:
           TASKFLOW_TEST_SERVER: valkey
-      - run: .venv/bin/pytest -m opt_in tests/deploy/test_kubernetes.py tests/deploy/test_actions.py
+      - run: .venv/bin/pytest -m opt_in tests/deploy/test_{actions,kubernetes,nginx}.py
 
   compose:
     runs-on: ubuntu-24.04

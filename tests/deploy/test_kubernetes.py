@@ -80,7 +80,7 @@ def test_the_api_server_accepts_them_under_the_restricted_policy(kubectl, overla
 
     deployment = next(each for each in documents if each["kind"] == "Deployment")
     deployment["spec"]["template"]["spec"]["securityContext"]["runAsNonRoot"] = False
-    assert "violates PodSecurity" in kubectl("apply", "-f", "-", documents=[deployment]).stderr
+    assert "violate PodSecurity" in kubectl("apply", "-f", "-", documents=[deployment]).stderr
 
 
 @pytest.mark.opt_in

@@ -196,6 +196,7 @@ def test_the_longest_poll_and_a_quiet_websocket_are_not_cut_off(http):
         assert json.loads(events.recv(timeout=30))["status"] == "cancelled"
 
 
+@pytest.mark.opt_in
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
 def test_it_answers_503_without_the_api_and_follows_it_to_a_new_address(start_nginx, dns, api_port):
     with socket.socket() as nobody, start_nginx() as http:
