@@ -29,6 +29,8 @@ x-taskflow: &taskflow
     TASKFLOW_AUTH: keys
     TASKFLOW_ADMIN_KEY: ${TASKFLOW_ADMIN_KEY:?make one with openssl rand -hex 32}
     TASKFLOW_FILE_ROOT: /data
+    # The usual million finished tasks would fill REDIS_MAXMEMORY.
+    TASKFLOW_RETENTION_MAX: ${TASKFLOW_RETENTION_MAX:-100000}
     TASKFLOW_LOG_FORMAT: ${TASKFLOW_LOG_FORMAT:-json}
     # From outside, the API is reached only through nginx, which states the caller's address.
     FORWARDED_ALLOW_IPS: "*"

@@ -15,6 +15,8 @@ x-taskflow: &taskflow
     REDIS_URL: redis://redis:6379
     TASKFLOW_AUTH: "off"
     TASKFLOW_FILE_ROOT: /data
+    # The usual million finished tasks would fill REDIS_MAXMEMORY.
+    TASKFLOW_RETENTION_MAX: ${TASKFLOW_RETENTION_MAX:-100000}
     TASKFLOW_MODULES: ${TASKFLOW_MODULES:-examples.tasks}
     TASKFLOW_CELERY_BROKER: &broker amqp://taskflow:taskflow@rabbitmq:5672//
     TASKFLOW_CELERY_QUEUES: ${TASKFLOW_CELERY_QUEUES:-taskflow}

@@ -22,6 +22,8 @@ configMapGenerator:
       - TASKFLOW_AUTH=keys
       - TASKFLOW_LOG_FORMAT=json
       - TASKFLOW_PROBE_HOST=0.0.0.0
+      # The usual million finished tasks would fill Redis's maxmemory.
+      - TASKFLOW_RETENTION_MAX=100000
 
 patches:
   - path: common.yaml

@@ -35,9 +35,12 @@ def replay(folder, python):
     context = build_context(folder / "context")
     text = (CHECKOUT / "Dockerfile").read_text().replace("\\\n", " ")
     _, *stages, last = re.split(r"^FROM ", text, flags=re.M)
-    environment = os.environ | {"PATH": f"{python}/bin:{os.environ['PATH']}"}
     for stage in stages:
-        root = folder / stage.split()[2]
+        image, _, name = stage.split()[:3]
+        root = folder / name
+        # Python's image has no Node.js and no compiler.
+        path = f"{python}/bin" if image.startswith("python:3.12") else os.environ["PATH"]
+        environment = os.environ | {"PATH": path}
         for verb, rest in re.findall(r"^([A-Z]+) (.*)", stage, re.M):
             if verb == "WORKDIR":
                 here = root / rest[1:]
@@ -54,7 +57,7 @@ def replay(folder, python):
                 for source in (origin / each.lstrip("/") for each in sources):
                     into_folder = source.is_file() and target.endswith("/")
                     copy(source, here / target / (source.name if into_folder else ""))
-        shutil.rmtree(root / "src/taskflow" if root.name == "build" else here)
+        shutil.rmtree(here)  # The image does not keep the sources.
     return last
 
 
