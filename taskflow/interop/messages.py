@@ -11,6 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from taskflow.core.catalog import Catalog
 from taskflow.core.errors import InvalidInput
+from taskflow.core.failures import storable
 from taskflow.core.names import TASK_ID_PATTERN
 from taskflow.core.submission import NewTask, Request, prepare
 from taskflow.interop.broker import JSON
@@ -102,4 +103,4 @@ def awaited_ids(fields: dict[str, Any]) -> list[str]:
         match signature:
             case {"options": {"task_id": last}}:
                 ids.append(last)
-    return [each for each in ids if isinstance(each, str) and 0 < len(each) <= 255]
+    return [each for each in ids if each and isinstance(each, str) and storable(each, 255) == each]

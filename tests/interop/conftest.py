@@ -1,5 +1,6 @@
 import gc
 import os
+import warnings
 from contextlib import closing, contextmanager
 
 import pytest
@@ -99,3 +100,6 @@ def queue(site, request):
     for process in site.stack.processes[earlier:]:
         process.kill_all()
         print(process.output[-4000:])
+    # A result that outlives its Celery app connects again to unsubscribe, and never closes.
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        gc.collect()

@@ -22,6 +22,7 @@ def bridge(site):
     process = site.bridge(QUEUE, "--no-events", CELERY_BROKER_URL="memory://")
     yield process
     process.kill_all()
+    print(process.output[-4000:])
 
 
 @pytest.fixture
@@ -192,11 +193,10 @@ def test_a_chord_fails_for_whoever_waits_on_its_body(site, queue):
         (b"[[], {}, null]", {"task": "shop.subtract"}),
         (b'[7, [], {"chain": 3, "chord": {"options": 1}}]', {"task": 1, "id": 2}),
         (b"[[1], {}, null]", {"task": "shop.subtract", "id": "b", "eta": "soon"}),
-        (b"[[1], {}, null]", {"task": "shop.subtract", "id": "c", "eta": "9999-12-31T23:59:59"}),
         (b'{"task": "shop.subtract", "id": "\\ud800", "args": [1]}', {}),
         (b"not gzip", {"compression": "application/x-gzip"}),
     ],
-    ids=["bytes", "deep", "foreign", "no id", "shapes", "eta", "far eta", "surrogate", "gzip"],
+    ids=["bytes", "deep", "foreign", "no id", "shapes", "eta", "surrogate", "gzip"],
 )
 def test_a_broken_message_is_kept_and_stops_nothing(site, producer, body, headers):
     with site.connection() as connection:

@@ -4,6 +4,7 @@ import httpx2
 
 from tests.support.servers import free_port
 from tests.support.stack import pools_of
+from tests.support.waiting import until
 
 
 class Flower:
@@ -42,7 +43,7 @@ def test_flower_lists_workers_and_tasks_across_a_kill_of_the_bridge(site, queue,
     flower, bridge = Flower(site), site.bridge(queue)
     [pool] = pools_of(site.worker, site.store)
     name = f"taskflow@{pool.worker_id}"
-    assert flower.worker(name, online=True)["sw_ident"] == "taskflow"
+    until(lambda: flower.worker(name, online=True)["sw_ident"] == "taskflow", "a heartbeat")
 
     with site.producer(queue) as producer:
         sent = producer.send_task("shop.subtract", [10, 3])

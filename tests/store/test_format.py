@@ -25,6 +25,7 @@ def api(settings, raw, clock):
         "list": lambda key, items: raw.rpush(key, *items),
         "set": lambda key, members: raw.sadd(key, *members),
         "zset": raw.zadd,
+        "stream": lambda key, entries: [raw.xadd(key, entry, id) for id, entry in entries.items()],
     }
     for key, (kind, value) in SAVED["keys"].items():
         write[kind](key, value)
