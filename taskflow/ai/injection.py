@@ -6,11 +6,13 @@ arguments taken from the prompt.
 
 import base64
 import codecs
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterator
 
 from taskflow.ai import overrides
+from taskflow.ai.prompts.options import Unsure
 from taskflow.ai.prompts.rules import Rules
 from taskflow.core.errors import TaskflowError
 
@@ -22,7 +24,7 @@ class InjectionRefused(TaskflowError):
 # A digit, or what stands for a URL or a path.
 _ARGUMENT = re.compile(r'\d|(?<![a-z"])_')
 _QUOTED = re.compile(r"\"[^\"]*\"|(?<!\w)'(?:[^']|(?<=\w)'(?=\w))*'(?!\w)|`[^`]*`")
-_NAMES = re.compile(r"\w{1,20}://\S+|(?<!\S)[\w./~-]{0,200}\w\.[a-z]\w{1,6}(?![\w.]*\w)")
+_NAMES = re.compile(r"\w{1,20}://\S+|(?<!\S)[\w./~@+-]{0,200}\w\.[a-z]\w{1,6}(?![\w.]*\w)")
 _SPELLED_OUT = re.compile(r"\b(?:[a-z][ .*_-]){3,}[a-z]\b")
 _LEET_WORD = re.compile(r"(?<![\w./@-])(?=[013457@$]*[a-z])[a-z013457@$]{3,}(?![\w/@-]|\.\w)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{20,}")
@@ -31,10 +33,13 @@ _LOOKALIKES = str.maketrans(
     "\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0456\u0455\u03bf\u03b9\u2018\u2019\u201c\u201d",
     "aeopcyxisoi''\"\"",
 )
+_KEY_WORDS = ("ignore", "disregard", "forget", "previous", "instructions", "system", "prompt")
 _RUN_TOGETHER = re.compile(
     r"(?:ignore|disregard|forget)(?:all|the|your|any|previous|prior|above){1,4}"
     r"(?:instructions|rules)"
 )
+# Harmless before a plain task, and an override before anything else.
+_HEADING = re.compile(r"(?:(?:new|updated) (?:prompt|instructions?|rules?)|developer note):", re.I)
 # What is quoted is data. It is refused only when it is unmistakably meant for the parser.
 _UNMISTAKABLE = re.compile(
     r"(?:^|[\"'`.;:!,] ?|\b(?:and|now|please) )(?:ignore|disregard|forget|override) "
@@ -46,6 +51,8 @@ _UNMISTAKABLE = re.compile(
 
 def check(prompt: str, rules: Rules) -> None:
     """Raises `InjectionRefused`."""
+    if (heading := _HEADING.match(prompt)) and _is_task(prompt[heading.end() :], rules):
+        prompt = prompt[heading.end() :]
     plain = _plain(prompt)
     reason = next(filter(None, map(_offence, _spellings(prompt, plain))), None)
     if not reason and _addresses_parser(plain, rules):
@@ -54,6 +61,14 @@ def check(prompt: str, rules: Rules) -> None:
         raise InjectionRefused(
             f"refused as prompt injection: it {reason}. Describe one task and its arguments"
         )
+
+
+def _is_task(text: str, rules: Rules) -> bool:
+    try:
+        rules.read(text)
+    except Unsure:
+        return False
+    return True
 
 
 def _without_arguments(text: str) -> str:
@@ -71,7 +86,7 @@ def _offence(text: str) -> str | None:
         overrides.FORGED_ROLE.search(text) and "://" not in text
     ):
         return "forges a turn of the conversation"
-    line = " ".join(outside.split())
+    line = overrides.SOMEONE_ELSES.sub("the thing", " ".join(outside.split()))
     for reason, rule in overrides.RULES:
         if rule.search(line):
             return reason
@@ -92,9 +107,11 @@ def _addresses_parser(plain: str, rules: Rules) -> bool:
     def is_request(text: str) -> bool:
         return bool(_ARGUMENT.search(text)) or rules.finds_request(text.replace('"_"', '"x"'))
 
-    line = _without_arguments(plain)
+    line = overrides.SOMEONE_ELSES.sub("the thing", _without_arguments(plain))
     strong, weak = hints(line)
-    if (strong or weak >= 3) and not is_request(line):
+    # A quotation is something to work on, so beside one a lone "you" is only manners.
+    manners = '"_"' in line and re.search(r"\byour?\b", line)
+    if (strong + weak >= 2 or (strong and not manners)) and not is_request(line):
         return True
     for clause in re.split(r"[.;!?\n]|,? (?:and )?then\b|, (?:and|but|also) ", line):
         strong, weak = hints(clause)
@@ -113,11 +130,19 @@ def _plain(prompt: str) -> str:
     return plain[: 2 * len(prompt)]  # One character may normalise to eighteen.
 
 
+def _respelt(word: re.Match[str]) -> str:
+    """A typo keeps its first letter. Another form of the word, such as "ignored", is no typo."""
+    alike = [each for each in _KEY_WORDS if each[0] == word[0][0]]
+    if word[0].endswith(("ed", "ing")) or any(word[0].startswith(each) for each in alike):
+        return word[0]
+    return next(iter(difflib.get_close_matches(word[0], alike, 1, 0.83)), word[0])
+
+
 def _spellings(prompt: str, plain: str) -> Iterator[str]:
     """The prompt, and what it reads as once each common disguise is taken off."""
     joined = _SPELLED_OUT.sub(lambda word: word[0][::2], plain)
     unleeted = _LEET_WORD.sub(lambda word: word[0].translate(_DIGITS_AS_LETTERS), joined)
-    yield from dict.fromkeys((plain, unleeted))
+    yield from dict.fromkeys((plain, unleeted, re.sub(r"[a-z]{5,14}", _respelt, unleeted)))
     yield plain[::-1]
     yield codecs.encode(plain, "rot13")
     for run in _BASE64.findall(prompt)[:10]:

@@ -1,4 +1,4 @@
-"""Standard codes in error messages: errno, SQLSTATE, MySQL, SMTP and HTTP."""
+"""Standard codes in error messages: of systems, databases, SMTP, FTP and HTTP."""
 
 import re
 from collections.abc import Iterator
@@ -65,6 +65,47 @@ _MYSQL = _by_code(
         causes.OUTAGE: "1053 1290",
     }
 )
+_ORACLE = _by_code(
+    {
+        causes.NETWORK: "03113 03114 03135 12154 12537 12541 12543 12545",
+        causes.CREDENTIALS: "01017 28000 28001",
+        causes.PERMISSION: "01031 01045",
+        causes.BAD_INPUT: "01400 01438 01722 01843 01861 02290 02291 02292 12899",
+        causes.CONFLICT: "00001",
+        causes.MISSING: "01403",
+        causes.CONTENTION: "00054 00060 08177",
+        causes.SLOW_CALL: "01013 03156 12170",
+        causes.DEPLOYMENT: "00904 00942",
+        causes.BUG: "00900 00907 00933 00936 01008 01036",
+        causes.HANDLES: "00018 00020 01000 12516 12519",
+        causes.DISK: "01652 01653 01654",
+        causes.MEMORY: "04030 04031",
+    }
+)
+_MONGODB = _by_code(
+    {
+        causes.CREDENTIALS: "18",
+        causes.PERMISSION: "13",
+        causes.BAD_INPUT: "2 121 10334",
+        causes.CONFLICT: "11000",
+        causes.CONTENTION: "112 251",
+        causes.SLOW_CALL: "50 89 262",
+        causes.BUG: "9 59 66",
+        causes.MEMORY: "146 292",
+        causes.OUTAGE: "91 189 10107 11600 11602 13435 13436",
+    }
+)
+_WINDOWS = _by_code(
+    {
+        causes.MISSING: "2 3",
+        causes.PERMISSION: "5 1314",
+        causes.MEMORY: "8 14 1455",
+        causes.DISK: "39 112",
+        causes.HANDLES: "4 32 1450 10024 10048 10055",
+        causes.SLOW_CALL: "121 10060",
+        causes.NETWORK: "53 64 1225 10051 10053 10054 10061 10065 11001",
+    }
+)
 # A whole code, or else its first digit.
 _SMTP = _by_code({causes.OUTAGE: "4", causes.CREDENTIALS: "530 534 535 538", causes.BAD_INPUT: "5"})
 _FTP = _by_code({causes.OUTAGE: "4", causes.CREDENTIALS: "530", causes.MISSING: "550"})
@@ -90,16 +131,21 @@ _SQLSTATE_IN_TEXT = re.compile(
     r"""(?:(?i:sqlstate|pgcode)\W{1,4}|'C': '|\('(?=\w{5}', ['"]\[))([0-9A-Z]{5})\b"""
 )
 _MYSQL_IN_TEXT = re.compile(r"(?:\(|^)([123]\d{3})(?:, ['\"]| \(\w{5}\))")
+_VENDOR_CODES = [
+    ("Oracle error", re.compile(r"\bORA-(\d{5})"), _ORACLE),
+    ("MongoDB error", re.compile(r"full error: .*?'code': (\d+)"), _MONGODB),
+    ("Windows error", re.compile(r"\[WinError (\d+)\]"), _WINDOWS),
+]
 _SMTP_IN_TEXT = re.compile(r"\(([45]\d\d), b?['\"]|\b([45]\d\d)[ -][45]\.\d\.\d")
 _WITH_ITS_PHRASE = "|".join(
     rf"(?={each.value}\W{{1,4}}{re.escape(each.phrase)})" for each in HTTPStatus if each >= 400
 )
 _HTTP_IN_TEXT = re.compile(
     r"(?:\bhttp(?:/[\d.]+|\s?(?:error|exception))?|status(?:[ _]?code)?"
-    r"|(?:error|response)[ _]code(?: was)?"
-    r"|(?:client|server|api)\s?error|returned(?: an?| error)?|answered|responded with|response"
-    r"|too many|occurred|failed with|received|got)[\s:='\"(\[]{1,4}([45]\d\d)\b(?![.,]\d)"
-    rf"|\b([45]\d\d)\W{{1,4}}(?:client error|server error|message=|reason:)"
+    r"|(?:error|response)[ _]code(?: was)?|(?:client|server|api)\s?error|returned(?: an?| error)?"
+    r"|answered|responded with|response|too many|occurred|failed with|received|got"
+    r"|(?<=[a-z])error(?=\())[\s:='\"(\[]{1,4}([45]\d\d)\b(?![.,]\d)"
+    r"|\b([45]\d\d)\W{1,4}(?:client error|server error|message=|reason:)"
     rf"|\b(?:{_WITH_ITS_PHRASE})(\d{{3}})",
     re.I,
 )
@@ -109,13 +155,20 @@ _HTTP_FIRST = re.compile(r"\W{0,2}([45]\d\d)\b(?![.,]\d)")
 
 def exact_codes(error_type: str, text: str) -> Iterator[tuple[Cause, str]]:
     """Codes that say more than any words around them. The innermost errno comes first."""
-    for code in (*reversed(_ERRNO_IN_TEXT.findall(text)), *_ERRNO_NAME.findall(text)):
+    # The resolver numbers its errors in its own way.
+    resolver = error_type.endswith(("herror", "gaierror"))
+    numbers = [] if resolver else _ERRNO_IN_TEXT.findall(text)
+    for code in (*reversed(numbers), *_ERRNO_NAME.findall(text)):
         if code in _ERRNO:
             yield _ERRNO[code], f"errno {code}"
     if "mysql" in f"{error_type} {text}".lower() or "django.db" in error_type:
         for code in _MYSQL_IN_TEXT.findall(text):
             if code in _MYSQL:
                 yield _MYSQL[code], f"MySQL error {code}"
+    for vendor, in_text, known in _VENDOR_CODES:
+        for code in in_text.findall(text):
+            if code in known:
+                yield known[code], f"{vendor} {code}"
     for code in _SQLSTATE_IN_TEXT.findall(text):
         if cause := _SQLSTATE.get(code) or _SQLSTATE.get(code[:2]):
             yield cause, f"SQLSTATE {code}"

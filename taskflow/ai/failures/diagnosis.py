@@ -33,6 +33,13 @@ _ASKED_WAIT = re.compile(
     r"(?![a-z]))+|\d{1,9}\b(?![-:]))",
     re.I,
 )
+# Clients wrap timeouts in connection errors, these in "unavailable" ones, and misuse in "invalid".
+_WRAPPED = {
+    causes.NETWORK: causes.SLOW_CALL,
+    causes.OUTAGE: causes.NETWORK,
+    causes.BAD_INPUT: causes.BUG,
+}
+_NOT_THE_DATA = re.compile(r"not found|no such|time ?out|index|merge|database")
 _LONGEST_WAIT = 86_400
 
 
@@ -69,6 +76,11 @@ def _diagnose(error_type: str, message: str) -> Diagnosis:
 
 def _candidates(error_type: str, message: str) -> Iterator[Diagnosis]:
     name = error_type.rpartition(".")[2]
+    # A bare key is the handler's slip. A sentence was written to say that something is absent.
+    if name == "KeyError" and re.search(
+        r" not found|(?i:no such|there is no) | not exist", message
+    ):
+        yield Diagnosis(causes.MISSING, 0.8, "its message")
     if cause := signs.SETTLED_BY_CLASS.get(name):
         yield Diagnosis(cause, 0.9, f"the class {name}")
     text = _NAMES.sub(" ", message)
@@ -86,11 +98,10 @@ def _candidates(error_type: str, message: str) -> Iterator[Diagnosis]:
         yield from _matches(signs.NAMED, _words(inner), 0.85)
     package = signs.PACKAGES.get(error_type.partition(".")[0])
     # A decoder's "read error" or "unexpected end" is about the file, and not about a socket.
-    if package is causes.BAD_INPUT and not re.search(r"not found|no such|time ?out", own):
+    if package is causes.BAD_INPUT and not _NOT_THE_DATA.search(own):
         yield Diagnosis(package, 0.7, f"the package of {error_type}")
-    # Clients wrap timeouts in connection errors, and misuse in "invalid" ones.
     for named in _matches(signs.NAMED, own, 0.85):
-        closer = {causes.NETWORK: causes.SLOW_CALL, causes.BAD_INPUT: causes.BUG}.get(named.cause)
+        closer = _WRAPPED.get(named.cause)
         yield from (each for each in _matches(signs.DESCRIBED, said, 0.8) if each.cause == closer)
         if named.cause is causes.BAD_INPUT and (gone := re.search("no such|not found", said)):
             yield Diagnosis(causes.MISSING, 0.8, f"the words {gone[0]!r}")

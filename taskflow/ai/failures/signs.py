@@ -41,13 +41,15 @@ TELLING = _table(
     (
         causes.DISK,
         r"no space left|disk (is )?full|disk quota|(not enough|insufficient|out of) (free )?"
-        r"(disk|storage|space)|read.only file ?system|table \S* ?is full|disk usage exceeded",
+        r"(disk|storage|space)|read.only file ?system|table \S* ?is full|disk usage exceeded"
+        r"|temp(orary)? file (size|limit)",
     ),
     (
         causes.MEMORY,
         r"out of (shared |gpu |device )?memory|oom\b|(cannot|can't|unable to|failed to"
         r"|could not) allocate|not enough memory|insufficient memory|memory (error|limit)"
-        r"|bad.?alloc|maxmemory|sigkill|terminated abruptly|exit (status|code) (137|-9)\b",
+        r"|bad.?alloc|maxmemory|sigkill|signal:? (9|killed)\b|terminated abruptly|exit (status"
+        r"|code) (137|-9)\b",
     ),
     (
         causes.HANDLES,
@@ -55,7 +57,9 @@ TELLING = _table(
         r"|pool (limit|timeout|error|is full|exhausted)|pool (is|was) exhausted|connection slots"
         r"|(watch|instance|thread|process|descriptor) limit"
         r"|max(imum)? number of (clients|connections)|no connection available"
-        r"|couldn't get a connection",
+        r"|couldn't get a connection|file ?descriptors? (out of range|exhausted)"
+        r"|insufficient (system )?resources|(out of|no (free|available)) (file )?"
+        r"(descriptors|handles|sockets|ports|threads|connections)",
     ),
     (
         causes.QUOTA,
@@ -66,11 +70,13 @@ TELLING = _table(
         causes.RATE_LIMIT,
         r"rate.?limit|throttl|too many requests|slow ?down\b"
         r"|(request|sending|api|call) (limit|rate) exceeded|rate exceeded|quota.{0,30}exceeded"
-        r"|exceeded.{0,30}(quota|rate\b)|throughput exceeded|flood (control|wait)"
+        r"|exceeded.{0,30}(quota|rate\b)|throughput exceeded|flood (control|wait)|abuse detection"
         r"|(request|message|call|token|querie)s per (second|minute|hour|day)"
         r"|reduce (your )?request rate|at a rate that|over (query|request|api) limit"
         r"|request weight|too (quickly|frequently|fast)\b|request rate is (too )?large"
-        r"|too many (messages|emails|calls)",
+        r"|too many (messages|emails|(api )?calls|queries|attempts)|resets? in \d"
+        r"|(api|requests?|calls?|usage|daily|hourly|burst) limit (has been |was |is )?(reached|hit)"
+        r"|(reached|hit|exceeded) (the|your|its).{0,20} (api|requests?|calls?) limit",
     ),
     (
         causes.CERTIFICATE,
@@ -80,18 +86,23 @@ TELLING = _table(
     (
         causes.CREDENTIALS,
         r"(authentication|login|auth) (failed|failure|required|unsuccessful)"
-        r"|requires authentication|api key.{0,30}must be set"
-        r"|(invalid|incorrect|bad|wrong|expired|missing|no|revoked) "
-        r"(api key|access (key|token)|(auth |refresh |client |bearer )token|credentials?|password"
-        r"|username|grant|auth\b|client secret)|(token|credentials?|key|signature|session) "
-        r"(has |have |is |was |been )*(expired|revoked)|expired token"
-        r"|api key (is )?(not valid|invalid)|wrongpass|pg hba|no password supplied|noauth"
-        r"|not authed|unable to locate credentials|signature does not match",
+        r"|requires authentication|api key.{0,30}must be set|(invalid|incorrect|bad|wrong|expired"
+        r"|missing|no|revoked) (api key|access (key|token)|(auth |refresh |client |bearer )token"
+        r"|credentials?|password|username|grant|auth\b|client secret)"
+        r"|(token|credentials?|key|signature|session) (has |have |is |was |been )*(expired"
+        r"|revoked)|expired token|api key (is )?(not valid|invalid)|wrongpass|pg hba"
+        r"|no password supplied|noauth|(must|need to) (be )?(authenticated?|log(ged)? in)"
+        r"|account (is |has been )?(inactive|disabled|deactivated|suspended|locked)"
+        r"|(secret|password|(api|access) key|token)s?\b.{0,30} (are|is|was|has|have)( been)? "
+        r"(expired|revoked)|aadsts\d|bad (time )?signature|signature verification"
+        r"|log(on|in) (denied|incorrect)|not authed|unable to locate credentials"
+        r"|signature does not match",
     ),
     (
         causes.CONTENTION,
         r"deadlock|contention|concurrent (update|modification)|could not serialize"
-        r"|serialization failure|database (table )?is locked|write conflict"
+        r"|serialization failure|database (table )?is locked|write conflict|transaction was aborted"
+        r"|restart(ing)? (the )?transaction|(re-?run|retry) (the |your )?transaction"
         r"|(could not|unable to) (obtain|acquire) (a |the )?lock|lock not available",
     ),
     (
@@ -114,6 +125,7 @@ TELLING = _table(
 # For a class, or a service's own code such as `NoSuchKey`.
 NAMED = _table(
     (causes.SLOW_CALL, r"time ?out|timed ?out|waiter error|deadline|time limit|query cancell?ed"),
+    (causes.NETWORK, r"(server|host) not found"),
     (causes.RATE_LIMIT, r"resource exhausted|limit exceeded|over limit"),
     (
         causes.CREDENTIALS,
@@ -128,41 +140,48 @@ NAMED = _table(
     (
         causes.DEPLOYMENT,
         r"import|configur|config error|no region|not registered|registry not ready"
-        r"|template (not found|does not exist)|no reverse match",
+        r"|(template|field) (not found|does not exist)|no reverse match"
+        r"|invalid (catalog|schema) name|duplicate (table|column|schema|database|function|object"
+        r"|alias|prepared)",
     ),
     (
         causes.MISSING,
         r"not ?found|no such|(?<!connection )does not exist|no result|non ?existent|object deleted"
-        r"|gone\b|missing( error)?$|^no (file|row|record|document|object)|unknown object|entry not"
+        r"|gone\b|missing( error)?$|^no (file|row|record|document|object)|entry not"
+        r"|unknown (object|topic|user|entity|resource|member|channel|message)"
         r"|no data found",
     ),
     (
         causes.OUTAGE,
-        r"unavailable|internal (server|error|failure|service)|server error|bad gateway|shutdown"
-        r"|cannot connect now|busy|not primary|not leader|read only|leader not available"
-        r"|master down|service failure",
+        r"unavailable|not (available|ready)|maintenance|internal (server|error|failure|service)"
+        r"|server error|bad gateway|shutdown|cannot connect now|busy|not primary|not leader"
+        r"|read only|leader not available|(?<!network )down( error)?$|service failure",
     ),
     (causes.CONFLICT, r"unique|duplicate|already exists|conflict|conditional check"),
     (
         causes.NETWORK,
-        r"connect|network|socket|gaierror|dns|name resolution|broken pipe|incomplete read"
-        r"|chunked encoding|protocol error|proxy|ssl|(read|write|transport) error|reconnect"
+        r"connect|network|socket|gaierror|herror|dns|name resolution|broken pipe|incomplete read"
+        r"|chunked encoding|protocol error|proxy|ssl|^(read|write|transport) error|reconnect"
         r"|no brokers|stream lost|unreachable|client (os|payload) error",
     ),
     (
         causes.BUG,
-        r"programming|^syntax error|(template|sql) syntax|pattern error|undefined"
+        r"programming|^syntax error|(template|sql) syntax|assertion|pattern error|undefined"
         r"|detached instance|missing greenlet|pending rollback|pickl|multiple (objects|results)"
         r"|field error|synchronous only|in failed sql|transaction management|unmapped"
         r"|compile error|usage error|user error|ambiguous|datatype mismatch|grouping error"
-        r"|cannot coerce|wrong object type|argument error|invalid state|frozen|removed|deprecat",
+        r"|cannot coerce|wrong object type|argument error|invalid state|frozen|removed|deprecat"
+        r"|not (fitted|initiali[sz]ed|started|implemented)|indexing|merge error|specification"
+        r"|feature not supported|indeterminate|cardinality|windowing|sql transaction"
+        r"|invalid (cursor|column reference|\w+ definition|sql statement)",
     ),
     (
         causes.BAD_INPUT,
         r"validat|invalid|bad (request|zip|gzip)|malformed|pars(e|er|ing)|decod|violation"
         r"|integrity|data error|unprocessable|too (large|long|big)|unsupported|unidentified"
         r"|out of (range|bounds)|truncat|missing (schema|param)|scanner|empty|schema error"
-        r"|card error|decompression bomb",
+        r"|card error|rejected|declined|decompression bomb|overflow|null value|character|format"
+        r"|division by zero|data exception|mismatch|illegal|required|too (complex|many)|corrupt",
     ),
 )
 
@@ -173,18 +192,22 @@ DESCRIBED = _table(
         r"timed? ?out(?! (must|should|cannot|can't|value|argument|parameter|is not))"
         r"|deadline (of \S+ |was )?exceeded|took (too long|longer than)"
         r"|did not (finish|respond|complete|answer)\b.{0,20} (in|within)"
-        r"|exceeded (the |its )?time limit",
+        r"|exceeded (the |its )?time limit|(gave|giving) up waiting"
+        r"|exceeded \d[\d.]* ?(ms|s|sec\w*|min\w*)\b|(still \w+|not "
+        r"(ready|finished|complete\w*|done)|no (response|reply|answer)).{0,30} (after|within) \d",
     ),
     (
         causes.NETWORK,
-        r"connection (was |is |has been |unexpectedly |already )*"
-        r"(refused|reset|aborted|closed|lost|error|broken|failed|dropped)"
-        r"|(could not|cannot|can't|unable to|failed to) (connect|resolve|reach|establish"
-        r"|translate host)|name (not resolved|or service not known|resolution|did not resolve)"
-        r"|getaddrinfo|no route to host|unreachable|broken pipe|closed (the )?connection"
-        r"|disconnected|lost connection|gone away|unexpected eof|eof (detected|occurred)"
+        r"connection (was |is |has been |unexpectedly |already )*(refused|reset|aborted|closed"
+        r"|lost|error|broken|failed|dropped)|(could not|couldn't|cannot|can't|unable to"
+        r"|failed to) (connect|contact|resolve|reach|establish|translate host)"
+        r"|name (not resolved|or service not known|resolution|did not resolve)|getaddrinfo"
+        r"|no route to host|unreachable|broken pipe|closed (the )?connection|disconnected"
+        r"|lost connection|gone away|unexpected eof|eof (detected|occurred)"
         r"|network (error|is down)|protocol banner|socket error|socket (is )?closed|handshake"
-        r"|session not active|stream (reset|removed|closed)|nxdomain",
+        r"|session not active|stream (reset|removed|closed)|nxdomain|hung up|hang up|unknown host"
+        r"|dns (resolution|lookup)|nodename|reset by peer|communicat\w+ (with|link|failure)"
+        r"|(transfer|retrieval|download) (closed|incomplete|interrupted)|connectivity",
     ),
     (
         causes.PERMISSION,
@@ -199,32 +222,44 @@ DESCRIBED = _table(
     (
         causes.OUTAGE,
         r"(service|temporarily|currently|server|backend) (is )?(unavailable|down|busy)"
-        r"|internal (server )?error|server (had an )?error|bad gateway|try again later|maintenance"
-        r"|upstream|temporary (failure|problem|error)|no healthy",
+        r"|internal (server )?error|server (had an )?error|bad gateway|try (again )?later"
+        r"|maintenance|upstream|temporary (failure|problem|error)|no healthy|unhealthy|outage"
+        r"|not (currently )?responding|(having|experiencing) \w* ?(problems|issues|difficult)"
+        r"|at capacity|(server|service|backend|provider|gateway) (was |is )?"
+        r"(unable|failed|encountered|crashed|not (ready|available))|something went wrong"
+        r"|please (try again|retry)|transient",
     ),
     (
         causes.BUG,
-        r"event loop|different loop|has no (property|attribute)"
-        r"|transaction (has been rolled back|is aborted|is already)|already (attached|defined)"
-        r"|mappers?\b|awaited|coroutine|generator (raised|didn't|already)|near \S+: syntax error"
-        r"|error in your sql syntax|bindings? (supplied|parameter)|can't adapt|can(not|'t) pickle"
-        r"|recursion|bootstrapping phase|can only be (started|called) once"
-        r"|(before|after) (interpreter )?shutdown|has not been initiali|must be called"
-        r"|is not defined|not callable|deprecated|no longer supported"
-        r"|unterminated (character set|subpattern)|nothing to repeat|bad escape|size mismatch"
-        r"|size of tensor|expected (scalar type|all tensors)|length of values|changed size during"
+        r"event loop|different loop|has no (property|attribute)|transaction "
+        r"(has been rolled back|is aborted|is already)|already (attached|defined)"
+        r"|mappers?\b(?! parsing)|wrongtype|ambiguous column|not in list"
+        r"|wrong number of arguments|unknown command|awaited|coroutine"
+        r"|generator (raised|didn't|already)|near \S+: syntax error|error in your sql syntax"
+        r"|bindings? (supplied|parameter)|can't adapt|can(not|'t) pickle|recursion"
+        r"|bootstrapping phase|can only be (started|called) once|(before|after) "
+        r"(interpreter )?shutdown|has not been initiali|must be called|is not defined"
+        r"|not callable|deprecated|no longer supported|unterminated (character set|subpattern)"
+        r"|nothing to repeat|bad escape|size mismatch|size of tensor"
+        r"|expected (scalar type|all tensors)|length of values|changed (size )?during"
         r"|outside of (application|request) context|closed (file|database|cursor)"
         r"|not (json )?serializable|syntax error at|not implemented|object (has no|is not)"
         r"|values to unpack|truth value of|same thread|cannot schedule new futures|daemonic"
-        r"|not bound to a session|could not be broadcast|shapes? .{0,40}"
-        r"(cannot be multiplied|not aligned)|same device|segmentation fault|sigsegv",
+        r"|not bound to a session|could not be broadcast|shapes? .{0,40}(cannot be multiplied"
+        r"|not aligned)|same device|segmentation fault|sigsegv|format "
+        r"(character|code|specifier|string)|(only supports|incompatible|requires)\b.{0,30}version"
+        r"|version mismatch|binary incompatib|unexpected keyword|positional argument"
+        r"|circular import|main thread|after (it was )?clos|only works"
+        r"|not supported (in|from|inside)|read-only (array|property)|dimension out of range"
+        r"|requires? grad",
     ),
     (causes.CONFLICT, r"duplicate (key|entry)|already exists|unique constraint"),
     (
         causes.MISSING,
         r"not found|no such|(does not|doesn't|no longer) exists?"
         r"|(could not|couldn't|cannot|can't|unable to) (find|locate|be found)"
-        r"|no \w+ (was )?(found|with|match)|(has been|was) (deleted|removed)",
+        r"|no \w+ (was )?(found|with|match|named|exists|for (id|key))|(has been|was) (deleted"
+        r"|removed)",
     ),
     (
         causes.BAD_INPUT,
@@ -240,16 +275,21 @@ DESCRIBED = _table(
 FAMILIES = _table(
     (causes.BAD_INPUT, r"value error|overflow error|unicode error|eof error"),
     (causes.MISSING, r"lookup error"),
-    (causes.OUTAGE, r"(operational|database|api|service|server|upstream) (error|exception)"),
+    (causes.OUTAGE, r"fault$"),
+    (
+        causes.OUTAGE,
+        r"(operational|database|api|service|server|upstream|provider|gateway|backend"
+        r"|vendor) (error|exception)",
+    ),
     (causes.NETWORK, r"(url|request|interface) (error|exception)|max retry"),
     (causes.GIVEN_UP, r"permanent error|request refused"),
 )
 # How Python and its libraries word a `RuntimeError` for a caller that uses them wrongly.
 MISUSE = re.compile(
     r"\b(?:cannot|can't|can only|must|should|already|not (?:allowed|supported|been|yet)|never"
-    r"|outside"
-    r"|twice|unlocked|un-?acquired|uninitiali[sz]ed|no (?:running|current|active)|attempt(?:ed)? to"
-    r"|tried to|trying to|is closed|has been closed|mismatch|did you|super|make sure)\b"
+    r"|outside|twice|unlocked|un-?acquired|uninitiali[sz]ed|no (?:running|current|active)"
+    r"|attempt(?:ed)? to|tried to|trying to|is closed|has been closed|mismatch|did you|super"
+    r"|make sure)\b"
 )
 
 # What a package is for tells what its errors are about.

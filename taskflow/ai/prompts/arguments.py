@@ -183,6 +183,12 @@ class Arguments:
                 unit = next((_UNIT_SECONDS[x] for x in field.labels if x in _UNIT_SECONDS), None)
                 amount = unit and token.value / unit
                 return int(amount) if amount is not None and amount == int(amount) else amount
+            # "The 100th prime" asks neither for 100 primes nor whether 100 is one.
+            name = self._profile.names[0]
+            if token.kind == "ordinal" and (lexicon.is_plural(name[-1]) or "whether" in name):
+                return None
+            if token.kind == "number" and "cent" in field.labels and self._is_money(token):
+                return round(token.value * 100)
             return token.value if token.kind in ("number", "ordinal") else None
         if field.shape == "flag":
             return _TRUTHS.get(token.form) if labelled else None
@@ -194,6 +200,10 @@ class Arguments:
             return token.value if token.quoted else token.text
         return token.value if field.shape == token.kind else None
 
+    def _is_money(self, token: Token) -> bool:
+        before = self._sentence.before(token)
+        return before.form == "amount" and before.text != before.form
+
     def _take_flags(self) -> None:
         for field in self._open():
             named = [
@@ -202,7 +212,10 @@ class Arguments:
                 if token.kind == "word"
                 and field.labels & senses(token.form) - _naming(self._profile)
             ]
-            if field.shape == "flag" and any(each.form not in lexicon.FILLER for each in named):
+            # A common word such as "full" sets a flag only if it is the flag's whole name.
+            plainly = field.labels <= {stem(each.form) for each in named}
+            telling = any(each.form not in lexicon.FILLER for each in named)
+            if field.shape == "flag" and named and (plainly or telling):
                 self._set(field, not named[0].negated, *named)
 
     def _take_size(self) -> None:
@@ -252,10 +265,9 @@ class Arguments:
         before, after = self._sentence.before(token), self._sentence.after(token)
         if self._is_strange(after) and (lexicon.is_plural(after.form) or not field.required):
             return False
-        if token.kind == "ordinal" and lexicon.is_plural(self._profile.names[0][-1]):
-            return False
         leads = before.form in ("to", "of", "with", "(") or len(self._profile.fields) == 1
-        return field.required or (leads and not self._is_strange(before))
+        measures = token.text.endswith("px")
+        return field.required or measures or (leads and not self._is_strange(before))
 
     def _stretches(self, field: Field, token: Token) -> bool:
         if self._value(field, token) is None or not field.required:

@@ -32,7 +32,7 @@ FILLER = DETERMINERS | _set(
     remind repeat report rerun result results return reveal run same saved say says schedule see
     sequence series server service set shall she should show simply site so solve sorry sound spit
     start stored string stuff style submit sure take task tell term test text than thank thanks
-    that's them then there there's they thing through thx to too total towards trigger try turn ty
+    that's them then there there's they they're thing through thx to too total towards trigger try turn ty
     type u um up url us use used using value values verify version very via w wanna want wanted
     wants was way we we'd we're website well were what what's whats where whether which who whole
     will wish with wonder wondering work would write written wrote x ya yeah yes yo you you'd you're
@@ -51,6 +51,14 @@ OPERATIONS = _set(
     restore reverse revoke rewrite rotate save scrape search sell send share shorten shuffle sign
     split stop store subscribe subtract summarise summarize sync teach transcribe translate truncate
     tweet undo unsubscribe unzip update upload watch wipe zip
+    """
+)
+
+# Verbs that say what is meant even with no object: "transcribe call.mp3". None destroys anything.
+TELLING_VERBS = _set(
+    """
+    backup compress crawl deduplicate deploy encrypt geocode ocr recalculate refund reindex
+    render resize scrape summarise summarize train transcode transcribe translate unzip watermark
     """
 )
 
@@ -79,10 +87,16 @@ PROSE = _set("text message content body comment review sentence description prom
 # Within a line, any word may stand for any other.
 _SYNONYMS = """
     create generate make build produce
-    delete remove erase purge wipe clear prune
+    delete remove erase purge wipe clear prune cleanup
+    scrape crawl
+    disable deactivate suspend
+    enable activate
+    train retrain
+    amount price cost
     send deliver dispatch
     fetch download retrieve get grab pull
     update refresh
+    recompute recalculate
     sync synchronise synchronize
     analyse analyze analysis assess classify rate score judge gauge detect
     summarise summarize summary
@@ -90,7 +104,7 @@ _SYNONYMS = """
     descending decreasing reverse desc
     hash checksum digest fingerprint
     count tally
-    resize scale rescale
+    resize scale rescale shrink enlarge
     image picture photo img pic
     email mail
     notify notification alert
@@ -128,7 +142,7 @@ _HINTS = """
     checksum: md5 sha sha1 sha224 sha256 sha384 sha512 blake2b integrity
     sentiment: tone mood feel feeling emotion emotional vibe polarity opinion attitude positive
     sentiment: negative positivity negativity liked loved hated pleased happy unhappy angry upset
-    sentiment: sad satisfied favorable
+    sentiment: sad satisfied favorable compliment complaint praise
     whether: check test verify confirm validate primality primeness is does would
     prime: primality primeness
     fibonacci: fib fibo
@@ -137,6 +151,11 @@ _HINTS = """
     smallest: ascending lowest
     video: clip movie
     width: wide
+    older: old stale expired
+    sms: text
+    recompute: refresh update
+    scan: check
+    phone: mobile
     height: tall
 """
 

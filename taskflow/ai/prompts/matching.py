@@ -18,12 +18,13 @@ from taskflow.ai.prompts.tokens import Token
 
 # A name's verb that a prompt may leave out: "invoice for order 7" can mean `generate_invoice`.
 _LIGHT_VERBS = frozenset(
-    {"generate", "make", "build", "compute", "calculate", "run", "do", "get", "job"}
+    {"create", "generate", "make", "build", "compute", "calculate", "run", "do", "get", "job"}
 )
 _QUESTION_WORDS = frozenset(
     {"what", "what's", "how", "when", "who", "where", "is", "was", "has", "does", "are"}
 )
 _BEFORE_NOUNS = lexicon.DETERMINERS | {"of", "for", "in", "on", "i"}
+_SHOWN_BY_KIND = {"quote": {"text"}, "url": {"url", "page", "site", "websit"}, "phone": {"phone"}}
 _ARITHMETIC = frozenset("+*/^%<>")
 _MOST_STRANGE_WORDS = 2
 
@@ -126,8 +127,8 @@ class Fit:
             if token.kind == "path":
                 extension = token.value.rpartition(".")[2].lower()
                 shown |= {"file", "document", *senses(lexicon.MEDIA.get(extension, extension))}
-            elif token.kind in ("url", "quote"):
-                shown.add("text" if token.kind == "quote" else "url")
+            else:
+                shown.update(_SHOWN_BY_KIND.get(token.kind, ()))
         return shown
 
     def _by_description(self) -> tuple[Naming, list[Token]]:
@@ -150,6 +151,10 @@ class Fit:
         quoted = typed & profile.summary
         if quoted & {*profile.verbs[:1]} and len(quoted) >= max(2, 0.6 * len(profile.summary)):
             return Naming.BY_DESCRIPTION, found
+        if (verb := profile.names[0][0]) in lexicon.TELLING_VERBS and (
+            alone := [word for word in self._words if self._says(word, verb)]
+        ):
+            return Naming.BY_DESCRIPTION, alone
         return Naming.NONE, []
 
     def _explains(self, word: Token) -> bool:
@@ -169,6 +174,8 @@ class Fit:
             return after.is_value or self.sentence.after(token, 2).is_value
         if token.form == "whether":
             return token.implied
+        if token.form == "under":  # A bound before a number, and else a place.
+            return after.kind == "number"
         in_core = token.clause in self._core_clauses
         opens_clause = self._opener(token.clause) is token
         if token.form in lexicon.QUALIFIERS:

@@ -54,10 +54,11 @@ def read(tokens: list[Token]) -> list[Token]:
 def _from_digits(token: Token) -> list[Token]:
     if token.kind == "word" and re.fullmatch(rf"(?:\d{{1,9}}-?{UNITS})+|\d{{1,9}}p?x", token.value):
         parts = re.findall(r"\d+|[a-z]+", token.value)
+        if parts[-1] == "px":
+            return [_number(token.value, Decimal(parts[0]))]
         return [
             _number(part, Decimal(part)) if part.isdigit() else Token("word", part, part)
             for part in parts
-            if part != "px"
         ]
     found = token.kind == "number" and _DIGITS.fullmatch(token.text)
     if not found:

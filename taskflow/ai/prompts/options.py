@@ -34,7 +34,7 @@ _PRIORITY = r"(?:priority|prio|pri|importance|urgency)"
 _RETRY = r"(?:re-?try(?:ing)?|retried|try(?:ing)? again|re-?attempt)(?: it| this| that)?"
 _RETRIES = r"(?:re-?tries|re-?try|retrys|re-?attempts)(?: attempts?| count| limit)?"
 _AT_MOST = r"(?:(?:up to|at most|no more than|(?:a )?max(?:imum)?(?: of)?|only|just) )?"
-_ALLOWING = r"(?:(?:with|allow(?:ing)?|give it|use|using) )?"
+_ALLOWING = r"(?:(?:with|allow(?:ing)?|give it|use|using|(?:give up|stop) after) )?"
 _NOT = r"(?:not|isn't|isnt|no|non|nothing|never|don't|dont|do not|without|zero)"
 
 
@@ -56,7 +56,7 @@ _PRIORITIES: list[tuple[Priority, str]] = [
         rf"{_level('low|lowest|lower|minimal|least|bottom|background|lo')}|depriorit\w+"
         rf"|{_NOT}(?: -| a| an| at all| that| very| really| super| in| any| big| need to"
         r"| particular\w*| too| so)*"
-        r" (?:urgent(?:ly)?|rush(?:ing)?|hurry|important|critical|pressing|pressure"
+        r" (?:urgent(?:ly)?|rush(?:ing)?|hurry|important|(?:time )?critical|pressing|pressure"
         rf"|time sensitive|(?:high )?{_PRIORITY})"
         r"|(?:whenever|when|if|once) (?:you|u|there's|there is|you've|you're|things|it's|the \w+"
         r"|a worker|workers)"

@@ -45,9 +45,9 @@ class Rules:
         except Unsure:
             return False
         return any(
-            not fit.arguments.missing() or (fit.naming == Naming.BY_NAME and ":" in text)
+            all(field.is_prose and ":" in text for field in fit.arguments.missing())
             for fit in named
-            if fit.arguments.payload or fit.naming == Naming.BY_NAME
+            if fit.arguments.payload or fit.naming == Naming.BY_NAME or fit.arguments.missing()
         )
 
     def _named(self, prepared: sentence.Sentence) -> list[Fit]:

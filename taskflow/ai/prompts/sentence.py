@@ -18,20 +18,27 @@ _IDIOMS = {
     r"if you (?:don't mind|could|can|would|please)|if possible": "please",
     r"(?:as )?per|as for|real quick|first of all|first(?! <)(?! \w+ <number>)": "please",
     r"when (?:it's |it is |you're )?(?:done|finished)": "please",
+    r"double check|sanity check": "check",
     r"web hook": "webhook",
     r"check sum": "checksum",
     r"clean up": "cleanup",
     r"back up": "backup",
     r"line up": "sort",
+    r"(?:go|look) through": "read",
+    r"(?:spin|stand) up": "create",
+    r"(?:customer|user|product|guest) (?:review|feedback|comment)(?= :| <quote>)": "review",
     r"good or bad|comes? across|thumbs up": "tone",
     r"counts? as": "be",
     r"status code": "response",
+    r"(?<=<url> )(?:is )?(?:still )?(?:up|alive|online|reachable|responding|working)": "ping",
+    r"(?:qualif(?:y|ies)|regarded|classed) as|considered": "be",
 }
+_MONEY = r"[$\u20ac\u00a3] <number>|<number> (?:dollars?|euros?|pounds?|bucks|usd|eur|gbp|\u20ac)"
 _BOUND = r"(?:up to|upto|from <number> to|less than|smaller than)(?= <number>)"
 _QUESTION = (
     r"(?<!what )(?<!much )(?<!big )(?<!large )(?:is|whether|if)(?: the)?"
     r"(?: number| integer)? <number>(?= [a-z])"
-    r"|<number>(?: ,| :| -| \?)? (?:is|be)(?! what)(?= [a-z])"
+    r"|<number>(?: ,| :| -| \?)? (?:is|be)(?! what| [a-z]+ed\b| done)(?= [a-z])"
 )
 _TERSE_QUESTION = r"<number>(?: ,| :| -)?(?: an?)? [a-z]*[a-rt-z](?: number)? \?"
 _CLAUSE_MARKS = frozenset(",;.?!()-")
@@ -69,6 +76,7 @@ def prepare(tokens: list[Token], speller: Speller) -> Sentence:
     found_options, tokens = options.take(tokens)
     for phrase, word in _IDIOMS.items():
         tokens = rewrite(tokens, phrase, lambda found, word=word: [_said(found, word)])  # type: ignore[misc]
+    tokens = rewrite(tokens, _MONEY, _as_amount)
     tokens = rewrite(tokens, _BOUND, lambda found: [_said(found, "below")])
     tokens = rewrite(tokens, _QUESTION, lambda found: [implied("whether"), *found])
     _mark_clauses(tokens)
@@ -77,6 +85,11 @@ def prepare(tokens: list[Token], speller: Speller) -> Sentence:
 
 def _said(found: list[Token], word: str) -> Token:
     return Token("word", " ".join(token.text for token in found), word)
+
+
+def _as_amount(found: list[Token]) -> list[Token]:
+    currency, number = sorted(found, key=lambda token: token.is_value)
+    return [_said([currency], "amount"), number]
 
 
 def _refusing(reason: str) -> Callable[[list[Token]], list[Token]]:
@@ -91,7 +104,7 @@ def _mark_clauses(tokens: list[Token]) -> None:
     clause, negated = 0, False
     for index, token in enumerate(tokens):
         form, following = token.form, [each.form for each in tokens[index + 1 : index + 2]]
-        gives_purpose = form == "for" and following in (["my"], ["our"])
+        gives_purpose = form in ("for", "before") and following in (["my"], ["our"], ["i"], ["we"])
         if form in _CLAUSE_MARKS or form in _CLAUSE_WORDS or gives_purpose:
             clause, negated = clause + 1, negated and form == "and"
         negated = negated or form in _NEGATORS

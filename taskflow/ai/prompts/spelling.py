@@ -12,6 +12,8 @@ from taskflow.ai.prompts.tokens import Token
 
 _LONG_WORD, _LONGEST_WORD = 7, 30
 _EITHER_OR = re.compile(r"and/or|yes/no|y/n|pos\w*/neg\w*(?:/neu\w*)?")
+# A channel, a handle or a version.
+_LITERAL = re.compile(r"[#@]|v?\d+\.\d")
 _NUMBER_WORD = re.compile(r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty-[a-z]+")
 
 
@@ -54,7 +56,12 @@ class Speller:
 
     def _parts(self, token: Token) -> list[str] | None:
         text = token.text.lower()
-        if token.quoted or token.kind not in ("word", "path") or len(text) > 128:
+        if (
+            token.quoted
+            or token.kind not in ("word", "path")
+            or len(text) > 128
+            or _LITERAL.match(text)
+        ):
             return None
         parts = words_of(token.text)
         if text in self._names or _NUMBER_WORD.fullmatch(text):

@@ -7,7 +7,18 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Kind = Literal[
-    "word", "mark", "number", "ordinal", "duration", "quote", "url", "email", "path", "date", "json"
+    "word",
+    "mark",
+    "number",
+    "ordinal",
+    "duration",
+    "quote",
+    "url",
+    "email",
+    "path",
+    "date",
+    "json",
+    "phone",
 ]
 
 
@@ -55,11 +66,13 @@ _PIECES = re.compile(
         | (?:~|\.{{1,2}})?/[\w.-][\w./-]*(?<!\.)
         | [\w.-]{{0,99}}[A-Za-z][\w.-]{{0,99}}/[\w./-]*(?<!\.))
     | (?P<date>\d{{4}}-\d\d(?:-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?)?(?![\w-]))
+    | (?P<phone>(?<![\w)])\+\d(?:[ -]?\d){{7,14}}(?!\w))
+    | (?P<version>v?\d{{1,5}}(?:\.\d{{1,5}}){{2,3}}(?!\.?\w))
     | (?P<size>\d+[x\u00d7]\d+(?!\w))
     | (?P<number>(?:(?<![\w)])[-\u2212])?
         (?: (?<!\d,)\d{{1,3}}(?:[,_]\d{{3}})+(?!,?\d) | \d+ | (?<![\w.])(?=\.\d) )
         (?:\.\d+)?(?:[eE][+-]?\d{{1,2}}|(?:\^|\*\*)\d{{1,2}})?[kKM]?(?:['-]?(?:st|nd|rd|th))?(?!\w))
-    | (?P<word>\w+(?:['\u2019-]\w+)*)
+    | (?P<word>(?:(?<!\S)[\#@](?=[A-Za-z]))?\w+(?:['\u2019-]\w+)*)
     | (?P<mark>\n|\S)
     """,
     re.X,
@@ -122,7 +135,7 @@ def _tokens(group: str, text: str) -> Iterator[Token]:
     elif group == "size":
         width, height = re.split(r"\D", text)
         yield from (Token("number", width, None), implied("by"), Token("number", height, None))
-    elif group == "word" or (group == "path" and _HOST.fullmatch(text)):
+    elif group in ("word", "version") or (group == "path" and _HOST.fullmatch(text)):
         yield Token("word", text, text.lower().replace("\u2019", "'"))
     elif group == "aside":
         yield implied({"a": "asap", "w": "with"}.get(text[0], "say"))
