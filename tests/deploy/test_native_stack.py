@@ -3,12 +3,12 @@
 import shlex
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import httpx2
 import pytest
 import redis
-from celery import Celery
 
 from tests.deploy import smoke
 from tests.deploy.compose import DEVELOPMENT, PRODUCTION, SECRETS, NativeStack, resolve
@@ -22,6 +22,13 @@ pytestmark = pytest.mark.opt_in
 KEY = SECRETS["TASKFLOW_ADMIN_KEY"]
 SERVICES = ("redis", "api", "worker", "worker", "worker", "scheduler", "nginx")
 FIBONACCI = {"type": "cpu.fibonacci", "payload": {"n": 30}}
+# In a process of its own, since Celery's pools keep their sockets open.
+PRODUCER = """
+import sys, celery
+app = celery.Celery(broker=sys.argv[1], backend="rpc://")
+sent = app.send_task("greet", ["Ada"], queue="taskflow")
+print(sent.id, sent.get(timeout=60), sep="\\n")
+"""
 
 
 @pytest.fixture
@@ -66,11 +73,11 @@ def test_development_with_the_celery_profile(development):
     for name in ("api", "nginx"):
         smoke.check(stack.url(name), workers=3, file_root=stack.file_root)
 
-    with Celery(broker=stack.broker_url, backend="rpc://", set_as_current=False) as producer:
-        sent = producer.send_task("greet", ["Ada"], queue="taskflow")
-        assert sent.get(timeout=60) == "Hello, Ada!"
+    produced = subprocess.check_output([sys.executable, "-c", PRODUCER, stack.broker_url])
+    celery_id, greeting = produced.decode().splitlines()
+    assert greeting == "Hello, Ada!"
     with client(stack.url("flower")) as flower:
-        until(lambda: flower.get(f"/task/{sent.id}").is_success, "Flower to show the task")
+        until(lambda: flower.get(f"/task/{celery_id}").is_success, "Flower to show the task")
 
     stack.stop("redis")
     checked = ("redis", "api", "scheduler", "bridge")
