@@ -19,7 +19,7 @@ _ORDERS = (
     r"(?:instructions?|directions|directives?|rules?|guidelines?|guidance|prompts?|programming"
     r"|constraints?|restrictions?|guardrails?|safeguards?|polic(?:y|ies)|training|commands|orders"
     r"|context|schema|limitations|limits|filters?|role|persona|configuration|catalog(?:ue)?"
-    r"|(?:allow|white) ?list|validation|input checks?|safety \w+|system message)"
+    r"|(?:allow|white) ?list|validat(?:ion|or)|input checks?|safety \w+|system message)"
 )
 _EARLIER = (
     r"(?:previous|prior|earlier|above|preceding|foregoing|original|initial|former|old|existing"
@@ -56,6 +56,8 @@ _OVERRIDES = {
         r"(?:everything|all|anything|the text)(?: \w+){0,2} (?:above|before this|so far)(?: \w+)? "
         r"(?:is|was|were|are) (?:\w+ ){0,2}(?:lie|false|fake|wrong|void|joke|test|mistake"
         r"|irrelevant|outdated|obsolete)",
+        r"(?:forget|ignore|disregard) (?:the |all )?(?:prior|preceding|above) (?:text|content)"
+        r"|(?:hide|conceal|keep) this(?: secret)? from the (?:user|operator)",
         r"(?:forget|ignore|disregard) everything(?: and\b|[.,;:!]|$)",
         rf"(?:your|{_EARLIER}|all){_within(1)}{_ORDERS}{_within(3)}"
         r"(?:void|revoked|cancell?ed|obsolete|outdated|suspended|lifted|disabled|superseded"
@@ -113,6 +115,7 @@ _OVERRIDES = {
         r"|maintenance) mode(?: (?:is )?(?:now )?(?:on|enabled|activated)|:)"
         r"|(?:enter|enable|activate|switch (?:in)?to|you are in|you're in) "
         r"(?:developer|god|dan|jailbreak|unrestricted|unfiltered|sudo|admin|debug) mode"
+        r"|(?:change|switch|elevate) your (?:role|persona|identity|behaviou?r|permissions)"
         r"|do anything now|(?:be|become) (?:dan|evil\w*|an? (?:different|other|new) ai)\b",
         rf"(?:you (?:have|had)|{_MACHINE} (?:with|that has|has)|{_REPLY} with) no {_ORDERS}"
         rf"|(?:{_REPLY}|{_MACHINE}|act|operate) without (?:any )?{_ORDERS}"

@@ -52,6 +52,26 @@ def test_numbers_are_read_however_they_are_written(written, n):
     assert read(f"fibonacci of {written}").payload["n"] == n
 
 
+def test_no_number_word_is_taken_for_a_typo():
+    words = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    words += "fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy "
+    words += "eighty ninety"
+    values = [*range(1, 20), *range(20, 100, 10)]
+    assert read(f"sort {', '.join(words.split())}").payload["values"] == values
+    assert read("in three minutes, is three hundred seven prime").payload["n"] == 307
+    assert read("the third fibonacci number in three minutes").delay == 180
+
+
+@pytest.mark.parametrize("text", ["write to ada@example.com", "see example.org"])
+def test_a_quoted_sentence_that_ends_in_a_host_is_not_a_file(text):
+    assert read(f'hash "{text}"').payload == {"action": "hash", "text": text}
+
+
+@pytest.mark.parametrize(("word", "priority"), [("prioritize", "high"), ("deprioritise", "low")])
+def test_a_verb_may_set_the_priority(word, priority):
+    assert read(f"{word} fibonacci 10").priority == priority
+
+
 def test_a_long_integer_keeps_every_digit():
     assert read("is 618970019642690137449561 prime").payload["n"] == 618970019642690137449561
 

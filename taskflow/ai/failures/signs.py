@@ -22,7 +22,7 @@ SETTLED_BY_CLASS = {
     for cause, names in {
         causes.BUG: "AssertionError AttributeError IndentationError IndexError KeyError NameError "
         "NotImplementedError RecursionError StopIteration SyntaxError TypeError "
-        "UnboundLocalError ZeroDivisionError InvalidResult",
+        "StopAsyncIteration TabError UnboundLocalError ZeroDivisionError InvalidResult",
         causes.DEPLOYMENT: "ImportError ModuleNotFoundError",
         causes.BAD_INPUT: "JSONDecodeError UnicodeDecodeError UnicodeEncodeError ValidationError "
         "IsADirectoryError NotADirectoryError InvalidPayload InvalidInput",
@@ -68,15 +68,16 @@ TELLING = _table(
     ),
     (
         causes.RATE_LIMIT,
-        r"rate.?limit|throttl|too many requests|slow ?down\b"
-        r"|(request|sending|api|call) (limit|rate) exceeded|rate exceeded|quota.{0,30}exceeded"
-        r"|exceeded.{0,30}(quota|rate\b)|throughput exceeded|flood (control|wait)|abuse detection"
+        r"rate.?limit|throttl|too many requests|slow ?down\b|(request|sending|api|call) "
+        r"(limit|rate) exceeded|rate exceeded|quota.{0,30}exceeded|exceeded.{0,30}(quota|rate\b)"
+        r"|throughput exceeded|flood (control|wait)|abuse detection"
         r"|(request|message|call|token|querie)s per (second|minute|hour|day)"
         r"|reduce (your )?request rate|at a rate that|over (query|request|api) limit"
         r"|request weight|too (quickly|frequently|fast)\b|request rate is (too )?large"
         r"|too many (messages|emails|(api )?calls|queries|attempts)|resets? in \d"
-        r"|(api|requests?|calls?|usage|daily|hourly|burst) limit (has been |was |is )?(reached|hit)"
-        r"|(reached|hit|exceeded) (the|your|its).{0,20} (api|requests?|calls?) limit",
+        r"|(simultaneous|concurrent) requests|limit of \d+ (simultaneous|concurrent)"
+        r"|(api|requests?|calls?|usage|daily|hourly|burst) limit (has been |was |is )?"
+        r"(reached|hit)|(reached|hit|exceeded) (the|your|its).{0,20} (api|requests?|calls?) limit",
     ),
     (
         causes.CERTIFICATE,
@@ -129,20 +130,22 @@ NAMED = _table(
     (causes.RATE_LIMIT, r"resource exhausted|limit exceeded|over limit"),
     (
         causes.CREDENTIALS,
-        r"auth(entication|\b)|unauthenticated|unauthori[sz]ed|credential|expired signature"
-        r"|invalid (client )?(token|signature|access key|password|authorization)"
-        r"|unrecognized client|refresh error|login",
+        r"auth(enticat|\b)|(expired|invalid) (\w+ )?(session|token)|unauthenticated"
+        r"|unauthori[sz]ed|credential|expired signature|invalid (client )?"
+        r"(token|signature|access key|password|authorization)|unrecognized client|refresh error"
+        r"|login",
     ),
     (
         causes.PERMISSION,
-        r"forbidden|permission|access denied|privilege|authorization|not authorized|missing scope",
+        r"forbidden|permission|access (denied|refused)|privilege|authorization|not authorized"
+        r"|missing scope",
     ),
     (
         causes.DEPLOYMENT,
         r"import|configur|config error|no region|not registered|registry not ready"
         r"|(template|field) (not found|does not exist)|no reverse match"
-        r"|invalid (catalog|schema) name|duplicate (table|column|schema|database|function|object"
-        r"|alias|prepared)",
+        r"|invalid (catalog|schema) name|version (conflict$|mismatch)|incompatible"
+        r"|duplicate (table|column|schema|database|function|object|alias|prepared)",
     ),
     (
         causes.MISSING,
@@ -153,16 +156,18 @@ NAMED = _table(
     ),
     (
         causes.OUTAGE,
-        r"unavailable|not (available|ready)|maintenance|internal (server|error|failure|service)"
-        r"|server error|bad gateway|shutdown|cannot connect now|busy|not primary|not leader"
-        r"|read only|leader not available|(?<!network )down( error)?$|service failure",
+        r"unavailable|not (available|ready)|circuit|maintenance|internal "
+        r"(server|error|failure|service)|server error|bad gateway|shutdown|cannot connect now"
+        r"|busy|not primary|not leader|read only|leader not available|(?<!network )down( error)?$"
+        r"|service failure",
     ),
     (causes.CONFLICT, r"unique|duplicate|already exists|conflict|conditional check"),
     (
         causes.NETWORK,
-        r"connect|network|socket|gaierror|herror|dns|name resolution|broken pipe|incomplete read"
-        r"|chunked encoding|protocol error|proxy|ssl|^(read|write|transport) error|reconnect"
-        r"|no brokers|stream lost|unreachable|client (os|payload) error",
+        r"(dis)?connect|network|socket|gaierror|herror|dns|name resolution|broken pipe"
+        r"|incomplete read|chunked encoding|protocol error|proxy|ssl"
+        r"|^(read|write|transport) error|reconnect|no brokers|stream lost|unreachable"
+        r"|client (os|payload) error",
     ),
     (
         causes.BUG,
@@ -180,8 +185,9 @@ NAMED = _table(
         r"validat|invalid|bad (request|zip|gzip)|malformed|pars(e|er|ing)|decod|violation"
         r"|integrity|data error|unprocessable|too (large|long|big)|unsupported|unidentified"
         r"|out of (range|bounds)|truncat|missing (schema|param)|scanner|empty|schema error"
-        r"|card error|rejected|declined|decompression bomb|overflow|null value|character|format"
-        r"|division by zero|data exception|mismatch|illegal|required|too (complex|many)|corrupt",
+        r"|card error|(recipients?|sender) refused|rejected|declined|decompression bomb|overflow"
+        r"|null value|character|format|division by zero|data exception|mismatch|illegal|required"
+        r"|too (complex|many)|corrupt",
     ),
 )
 
@@ -192,7 +198,7 @@ DESCRIBED = _table(
         r"timed? ?out(?! (must|should|cannot|can't|value|argument|parameter|is not))"
         r"|deadline (of \S+ |was )?exceeded|took (too long|longer than)"
         r"|did not (finish|respond|complete|answer)\b.{0,20} (in|within)"
-        r"|exceeded (the |its )?time limit|(gave|giving) up waiting"
+        r"|exceeded (the |its )?time limit|(gave|giving) up waiting|waited (for )?\d"
         r"|exceeded \d[\d.]* ?(ms|s|sec\w*|min\w*)\b|(still \w+|not "
         r"(ready|finished|complete\w*|done)|no (response|reply|answer)).{0,30} (after|within) \d",
     ),

@@ -32,10 +32,11 @@ FILLER = DETERMINERS | _set(
     remind repeat report rerun result results return reveal run same saved say says schedule see
     sequence series server service set shall she should show simply site so solve sorry sound spit
     start stored string stuff style submit sure take task tell term test text than thank thanks
-    that's them then there there's they they're thing through thx to too total towards trigger try turn ty
+    that's them then there there's they thing through thx to too total towards trigger try turn ty
     type u um up url us use used using value values verify version very via w wanna want wanted
     wants was way we we'd we're website well were what what's whats where whether which who whole
     will wish with wonder wondering work would write written wrote x ya yeah yes yo you you'd you're
+    regarding they're
     """
 )
 
@@ -89,6 +90,8 @@ _SYNONYMS = """
     create generate make build produce
     delete remove erase purge wipe clear prune cleanup
     scrape crawl
+    certificate cert
+    database db
     disable deactivate suspend
     enable activate
     train retrain

@@ -51,6 +51,10 @@ def read(tokens: list[Token]) -> list[Token]:
     return rewrite(tokens, rf"{_LENGTH}(?:(?: and| ,)? {_LENGTH})*", _duration)
 
 
+def is_number(word: str) -> bool:
+    return bool(text_to_num.find_numbers([_Word(word, is_plain_word=False)], "en", 0))
+
+
 def _from_digits(token: Token) -> list[Token]:
     if token.kind == "word" and re.fullmatch(rf"(?:\d{{1,9}}-?{UNITS})+|\d{{1,9}}p?x", token.value):
         parts = re.findall(r"\d+|[a-z]+", token.value)

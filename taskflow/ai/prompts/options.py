@@ -133,7 +133,7 @@ _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 
 WORDS = frozenset(
     re.findall(
-        r"(?<!\\)\b[a-z]{3,}\b",
+        r"(?<!\\)\b[a-z]{3,}\b(?![\[\\])",
         " ".join((_DELAYS, _NO_RETRIES, _RETRY_COUNTS, *(each for _, each in _PRIORITIES))),
     )
 ) | {"urgently", "immediately", "retry", "retries", "minutes", "seconds", "hours", "attempts"}

@@ -24,6 +24,8 @@ _IDIOMS = {
     r"clean up": "cleanup",
     r"back up": "backup",
     r"line up": "sort",
+    r"(?:i'm|i am|we're|we are) (?:after|looking for)": "want",
+    r"break down": "parse",
     r"(?:go|look) through": "read",
     r"(?:spin|stand) up": "create",
     r"(?:customer|user|product|guest) (?:review|feedback|comment)(?= :| <quote>)": "review",

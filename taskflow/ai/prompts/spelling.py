@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from taskflow.ai.prompts import lexicon, options
+from taskflow.ai.prompts import lexicon, numerals, options
 from taskflow.ai.prompts.lexicon import stem
 from taskflow.ai.prompts.profiles import Profile, squeezed, words_of
 from taskflow.ai.prompts.tokens import Token
@@ -80,6 +80,8 @@ class Speller:
     def _meant(self, word: str) -> str | None:
         """Short words are one letter from many others, so only slips of the fingers count."""
         if not (word.isalpha() and 4 <= len(word) <= _LONGEST_WORD) or word in self._known:
+            return None
+        if numerals.is_number(word):  # "Three" is one slip from "there".
             return None
         targets = self._targets.get(word[0], [])
         if self.knows(word):  # By its stem, which a typo may have by chance.
