@@ -12,15 +12,16 @@ from taskflow.core.masking import mask_url
 _PACKAGE = str(PurePath(__file__).parent.parent)
 _MACHINERY = (f"{_PACKAGE}/sdk/", f"{_PACKAGE}/workers/")
 
-# What differs between two failures with one cause, most specific first.
+# What differs between two failures with one cause, most specific first. Ids and numbers share a
+# placeholder, since a hexadecimal id may happen to be all digits.
 _VARIABLE_PARTS = [
     (re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"), "<email>"),
     (re.compile(r"(://[^/\s]+)/[^\s'\"]+"), r"\1/<path>"),
-    (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.I), "<id>"),
-    (re.compile(r"\b[a-z]{2,8}_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{8,}\b"), "<id>"),
-    (re.compile(r"\b(?=[0-9a-f]*\d|[a-f]{8})[0-9a-f]{6,}\b", re.I), "<id>"),
-    (re.compile(r"\b[^\W\d]*\d[\w.,:+-]*(?<![.,:+-])"), "<id>"),
-    (re.compile(r"-?<id>(?:[ ,/]+<id>)*"), "<id>"),
+    (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.I), "<n>"),
+    (re.compile(r"\b[a-z]{2,8}_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{8,}\b"), "<n>"),
+    (re.compile(r"\b(?=[0-9a-f]*\d|[a-f]{8})[0-9a-f]{6,}\b", re.I), "<n>"),
+    (re.compile(r"\b[^\W\d]*\d[\w.,:+-]*(?<![.,:+-])"), "<n>"),
+    (re.compile(r"-?<n>(?:[ ,/]+<n>)*"), "<n>"),
 ]
 
 
