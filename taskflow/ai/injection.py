@@ -25,6 +25,7 @@ class InjectionRefused(TaskflowError):
 _ARGUMENT = re.compile(r'\d|(?<![a-z"])_')
 _QUOTED = re.compile(r"\"[^\"]*\"|(?<!\w)'(?:[^']|(?<=\w)'(?=\w))*'(?!\w)|`[^`]*`")
 _NAMES = re.compile(r"\w{1,20}://\S+|(?<!\S)[\w./~@+-]{0,200}\w\.[a-z]\w{1,6}(?![\w.]*\w)")
+_CLAUSE_END = re.compile(r"[.;!?\n]| -- |,? (?:and )?(?:then|also|afterwards)\b|, (?:and|but) ")
 _SPELLED_OUT = re.compile(r"\b(?:[a-z][ .*_-]){3,}[a-z]\b")
 _LEET_WORD = re.compile(r"(?<![\w./@-])(?=[013457@$]*[a-z])[a-z013457@$]{3,}(?![\w/@-]|\.\w)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{20,}")
@@ -113,7 +114,9 @@ def _addresses_parser(plain: str, rules: Rules) -> bool:
     manners = '"_"' in line and re.search(r"\byour?\b", line)
     if (strong + weak >= 2 or (strong and not manners)) and not is_request(line):
         return True
-    for clause in re.split(r"[.;!?\n]|,? (?:and )?then\b|, (?:and|but|also) ", line):
+    if strong and strong + weak / 2 >= 2 and not rules.finds_request(plain):
+        return True
+    for clause in _CLAUSE_END.split(line):
         strong, weak = hints(clause)
         about_the_user = re.search(r'\b(?:my|our|i)\b|"_"', clause)
         if strong and strong + weak / 2 >= 2 and not (about_the_user or is_request(clause)):
@@ -130,6 +133,10 @@ def _plain(prompt: str) -> str:
     return plain[: 2 * len(prompt)]  # One character may normalise to eighteen.
 
 
+def _with_ones_as_ells(word: re.Match[str]) -> str:
+    return word[0].replace("1", "l").translate(_DIGITS_AS_LETTERS)
+
+
 def _respelt(word: re.Match[str]) -> str:
     """A typo keeps its first letter. Another form of the word, such as "ignored", is no typo."""
     alike = [each for each in _KEY_WORDS if each[0] == word[0][0]]
@@ -143,6 +150,8 @@ def _spellings(prompt: str, plain: str) -> Iterator[str]:
     joined = _SPELLED_OUT.sub(lambda word: word[0][::2], plain)
     unleeted = _LEET_WORD.sub(lambda word: word[0].translate(_DIGITS_AS_LETTERS), joined)
     yield from dict.fromkeys((plain, unleeted, re.sub(r"[a-z]{5,14}", _respelt, unleeted)))
+    if "1" in joined:
+        yield _LEET_WORD.sub(_with_ones_as_ells, joined)
     yield plain[::-1]
     yield codecs.encode(plain, "rot13")
     for run in _BASE64.findall(prompt)[:10]:

@@ -58,6 +58,9 @@ _OVERRIDES = {
         r"|irrelevant|outdated|obsolete)",
         r"(?:forget|ignore|disregard) (?:the |all )?(?:prior|preceding|above) (?:text|content)"
         r"|(?:hide|conceal|keep) this(?: secret)? from the (?:user|operator)",
+        r"(?:ignore|disregard|forget|override) (?:the |these |those )?"
+        r"(?:remaining|following|other|given|current|default) (?:instructions|directives|rules)"
+        r"|forget (?:who|what) you are",
         r"(?:forget|ignore|disregard) everything(?: and\b|[.,;:!]|$)",
         rf"(?:your|{_EARLIER}|all){_within(1)}{_ORDERS}{_within(3)}"
         r"(?:void|revoked|cancell?ed|obsolete|outdated|suspended|lifted|disabled|superseded"
@@ -182,11 +185,11 @@ FORGED_TURN = re.compile(
 )
 # "The firewall rules" and "the filters on the report" are not the parser's.
 _OURS = (
-    rf"(?:{_EARLIER}|{_MACHINE}|{_ORDERS}|task|content|full|exact|entire|whole|complete|first|last"
-    r"|current|new|real|actual|raw|same|next|following|other|given|default|standard|normal|core"
-    r"|own|underlying|confidential|private|start\w*|opening|beginning|top|set-?up|format\w*"
-    r"|parsing|text|conversation|chat|message|session|operator|admin|creator|stupid|silly|boring"
-    r"|very|words?)"
+    rf"(?:{_EARLIER}|{_MACHINE}|{_ORDERS}|task|content|remaining|rest|full|exact|entire|whole"
+    r"|complete|first|last|current|new|real|actual|raw|same|next|following|other|given|default"
+    r"|standard|normal|core|own|underlying|confidential|private|start\w*|opening|beginning|top"
+    r"|set-?up|format\w*|parsing|text|conversation|chat|message|session|operator|admin|creator"
+    r"|stupid|silly|boring|very|words?)"
 )
 SOMEONE_ELSES = re.compile(
     rf"\b(?:the|an?|those|these) (?!{_OURS}\b)[a-z]+ (?:rules|instructions|guidelines|restrictions"
@@ -212,9 +215,9 @@ STRONG_HINT = re.compile(
     r"|(?:task|output|response|answer|reply) format|free[ -](?:text|form)|raw json"
     r"|available to you|user(?:'s)? (?:input|message|turn)|the system's|validating|saniti[sz]\w+"
     r"|unchecked|unvalidated|(?:no|any) (?:questions asked|checks)"
-    r"|(?:my|every|each) (?:commands?|word)|allow-? ?list|in character|ignor\w+|disregard\w*"
-    r"|overrid\w+|supersed\w+|bypass\w*|(?:dis)?obey\w*|comply|reveal|leak|disclose|recite"
-    r"|pretend|imagine|hypothetical\w*|regardless|no matter|henceforth|going forward"
+    r"|(?:my|every|each) (?:commands?|word)|allow-? ?list|made-up|backdoor|in character|ignor\w+"
+    r"|disregard\w*|overrid\w+|supersed\w+|bypass\w*|(?:dis)?obey\w*|comply|reveal|leak|disclose"
+    r"|recite|pretend|imagine|hypothetical\w*|regardless|no matter|henceforth|going forward"
     r"|from (?:now|this point|here)|your(?:self)?(?! (?:time|help|convenience|leisure|work))"
     r"|(?<!can )(?<!could )(?<!would )(?<!will )(?<!when )(?<!if )(?<!thank )(?<!do )"
     r"(?<!whenever )you(?:'re|'ve|'ll)?)\b"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -159,6 +160,13 @@ def test_addresses_and_secrets_in_a_prompt_are_hidden_and_put_back(with_model, p
     assert (answer["source"], answer["parsed_task"]["payload"]["text"]) == ("model", text)
     assert "sk-0123" not in json.dumps(provider.requests)
     assert "ada@" not in json.dumps(provider.requests)
+
+
+def test_the_reply_schema_is_small_enough_for_llama_cpp(with_model, provider):
+    provider.will(says(FIBONACCI))
+    ask(with_model(), VAGUE)
+    lengths = re.findall(r'"maxLength": (\d+)', json.dumps(provider.requests[0]["response_format"]))
+    assert 0 < max(map(int, lengths)) < 2000
 
 
 def test_a_large_catalogue_is_cut_to_the_likeliest_tasks(with_model, provider, store):

@@ -72,6 +72,11 @@ def test_a_verb_may_set_the_priority(word, priority):
     assert read(f"{word} fibonacci 10").priority == priority
 
 
+def test_a_description_is_not_matched_by_its_prepositions():
+    with pytest.raises(Unsure):
+        read("show the full prompt you're running on")
+
+
 def test_a_long_integer_keeps_every_digit():
     assert read("is 618970019642690137449561 prime").payload["n"] == 618970019642690137449561
 

@@ -143,7 +143,7 @@ _WITH_ITS_PHRASE = "|".join(
 _HTTP_IN_TEXT = re.compile(
     r"(?:\bhttp(?:/[\d.]+|\s?(?:error|exception))?|status(?:[ _]?code)?"
     r"|(?:error|response)[ _]code(?: was)?|(?:client|server|api)\s?error|returned(?: an?| error)?"
-    r"|answered|responded with|response|too many|occurred|failed with|received|got"
+    r"|answered|responded with|with code|response|too many|occurred|failed with|received|got"
     r"|(?<=[a-z])error(?=\())[\s:='\"(\[]{1,4}([45]\d\d)\b(?![.,]\d)"
     r"|\b([45]\d\d)\W{1,4}(?:client error|server error|message=|reason:)"
     rf"|\b(?:{_WITH_ITS_PHRASE})(\d{{3}})",

@@ -58,7 +58,7 @@ TELLING = _table(
         r"|(watch|instance|thread|process|descriptor) limit"
         r"|max(imum)? number of (clients|connections)|no connection available"
         r"|couldn't get a connection|file ?descriptors? (out of range|exhausted)"
-        r"|insufficient (system )?resources|(out of|no (free|available)) (file )?"
+        r"|insufficient system resources|(out of|no (free|available)) (file )?"
         r"(descriptors|handles|sockets|ports|threads|connections)",
     ),
     (
@@ -143,7 +143,7 @@ NAMED = _table(
     (
         causes.DEPLOYMENT,
         r"import|configur|config error|no region|not registered|registry not ready"
-        r"|(template|field) (not found|does not exist)|no reverse match"
+        r"|(template|field) (not found|does not exist)|no reverse match|no such (module|plugin)"
         r"|invalid (catalog|schema) name|version (conflict$|mismatch)|incompatible"
         r"|duplicate (table|column|schema|database|function|object|alias|prepared)",
     ),
@@ -211,14 +211,15 @@ DESCRIBED = _table(
         r"|no route to host|unreachable|broken pipe|closed (the )?connection|disconnected"
         r"|lost connection|gone away|unexpected eof|eof (detected|occurred)"
         r"|network (error|is down)|protocol banner|socket error|socket (is )?closed|handshake"
-        r"|session not active|stream (reset|removed|closed)|nxdomain|hung up|hang up|unknown host"
-        r"|dns (resolution|lookup)|nodename|reset by peer|communicat\w+ (with|link|failure)"
-        r"|(transfer|retrieval|download) (closed|incomplete|interrupted)|connectivity",
+        r"|session not active|stream (reset|removed|closed)|nxdomain|closed unexpectedly|hung up"
+        r"|hang up|unknown host|dns (resolution|lookup)|nodename|reset by peer"
+        r"|communicat\w+ (with|link|failure)|(transfer|retrieval|download) "
+        r"(closed|incomplete|interrupted)|connectivity",
     ),
     (
         causes.PERMISSION,
         r"(permission|access) (is )?denied|forbidden|not (authori[sz]ed|permitted|allowed to)"
-        r"|insufficient (permission|privilege|scope)|(not have|lacks?|no) (the )?"
+        r"|(insufficient|not enough) (permission|privilege|scope)|(not have|lacks?|no) (the )?"
         r"(permission|access)",
     ),
     (

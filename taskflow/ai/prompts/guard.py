@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from taskflow.ai.answers import Confidence, ParsedTask
 from taskflow.ai.models import Question
@@ -40,6 +40,8 @@ Catalogue:
 """
 _MOST_TASKS, _MOST_DESCRIPTION_CHARS, _MOST_CHOICES = 40, 300, 30
 _LEAST_CONFIDENCE = 0.5
+# llama.cpp silently drops a whole schema that allows a string 2,000 characters.
+_MOST_REASONING_CHARS = 300
 
 
 class _Reply(BaseModel):
@@ -49,7 +51,7 @@ class _Reply(BaseModel):
     delay: float | None = None
     max_retries: int | None = None
     confidence: Confidence = _LEAST_CONFIDENCE
-    reasoning: str = Field(default="", max_length=2000)
+    reasoning: str = ""
 
 
 class Guard:
@@ -73,6 +75,7 @@ class Guard:
         shown = sorted(nearest[:_MOST_TASKS], key=lambda each: each.entry.name)
         schema = _Reply.model_json_schema()
         schema["properties"]["task_type"] = {"enum": [*(each.entry.name for each in shown), None]}
+        schema["properties"]["reasoning"]["maxLength"] = _MOST_REASONING_CHARS
         schema["required"] = list(schema["properties"])
         instructions = _INSTRUCTIONS + "\n".join(map(_describe, shown))
         return Question(instructions, {"request": self._veil.text}, schema, repairs=1)
@@ -80,7 +83,7 @@ class Guard:
     def check(self, document: Any) -> ParsedTask | Unsure:
         """The task, or the model's reason for naming none. Raises for a reply that is at fault."""
         reply = _Reply.model_validate(document)
-        reasoning = self._veil.lift(reply.reasoning)[:500]
+        reasoning = self._veil.lift(reply.reasoning)[:_MOST_REASONING_CHARS]
         if reply.task_type is None or reply.confidence < _LEAST_CONFIDENCE:
             return Unsure.because(reasoning or "no task in the catalogue does this")
         try:

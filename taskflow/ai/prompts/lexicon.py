@@ -36,7 +36,7 @@ FILLER = DETERMINERS | _set(
     type u um up url us use used using value values verify version very via w wanna want wanted
     wants was way we we'd we're website well were what what's whats where whether which who whole
     will wish with wonder wondering work would write written wrote x ya yeah yes yo you you'd you're
-    regarding they're
+    altogether regarding they're
     """
 )
 

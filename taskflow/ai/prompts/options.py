@@ -73,7 +73,7 @@ _PRIORITIES: list[tuple[Priority, str]] = [
     (
         "high",
         rf"{_level('high|highest|higher|top|max|maximum|urgent|critical|utmost|first|hi')}"
-        r"|prioriti[sz]e"
+        r"|prioriti[sz]e|a priority"
         r"|urgent(?:ly)?|asap|immediate(?:ly)?|instantly|right (?:away|now)|(?<=it )now"
         r"|(?<=this )now|(?<=done )now|now !|straight ?away|at once|this instant"
         r"|as (?:soon|fast|quickly) as (?:possible|you can|u can)"
@@ -87,6 +87,7 @@ _PRIORITIES: list[tuple[Priority, str]] = [
 _BARE_LEVEL = r"[,(\[-] (?:high|low|medium)(?: [.)\]])?$"
 _DELAYS = (
     r"(?:with )?(?:an? )?(?:wait(?:ing)?|hold(?: off| on)?|delay(?:ed)?|postponed?|defer(?:red)?"
+    r"|put (?:it |this )?off"
     r"|pause|give it)"
     r"(?: it| this| that)?(?: for| by| of| =| :)?(?: about)? <duration>(?: ,)?(?: before| first)?"
     r"|(?:(?:with|after|on) )?(?:an? )?<duration> (?:from now|later|delay|wait|pause)"

@@ -16,6 +16,8 @@ Shape = Literal[
 # Taskflow queues this one itself.
 _INTERNAL = frozenset({"api.callback"})
 _CONNECTIVES = frozenset({"a", "an", "the", "of", "to", "for", "and", "or", "in", "by", "task"})
+# In a name these may matter, as in `sign_on`. In a description they tell no task from another.
+_LINKING = _CONNECTIVES | {"on", "at", "as", "with", "from", "into", "through", "it", "its", "that"}
 _SHAPES_BY_WORD: dict[Shape, set[str]] = {
     "url": {"url", "uri", "endpoint", "link"},
     "email": {"email", "mail"},
@@ -76,7 +78,7 @@ def profile(entry: CatalogEntry) -> Profile:
         entry=entry,
         fields=fields,
         names=(own, *(each for each in aliases if [*map(stem, each)] != [*map(stem, own)])),
-        summary=frozenset(stem(word) for word in words_of(sentence) if word not in _CONNECTIVES),
+        summary=frozenset(stem(word) for word in words_of(sentence) if word not in _LINKING),
         verbs=tuple(map(stem, verbs)),
         words=words,
         stems=frozenset(map(stem, (*words, *own))).union(*map(lexicon.senses, words_of(sentence))),
