@@ -100,7 +100,8 @@ class Dispatcher:
             return True
         if self.draining:
             return False
-        has_room = self.slots.free > 0 or len(self.slots.backlog) < self.slots.low_water
+        low_water = self.slots.low_water
+        has_room = self.slots.free > 0 or (low_water > 0 and len(self.slots.backlog) <= low_water)
         return now >= self._next_poll() or (self._work_remains and has_room)
 
     def _only_stuck_remain(self, now: float) -> bool:
@@ -154,7 +155,9 @@ class Dispatcher:
     def _appetite(self) -> Appetite:
         room = 0 if self.draining else min(MOST_PER_EXCHANGE, len(self._free_cells))
         now = min(room, self.slots.free)
-        ahead = max(0, min(room - now, self._pace.ahead - len(self.slots.backlog)))
+        # Half at a time, so that the slots work through one batch while Redis prepares the next.
+        wanted = min(self._pace.ahead - len(self.slots.backlog), self.slots.low_water)
+        ahead = max(0, min(room - now, wanted))
         return Appetite(now, ahead, self._application.assignment.queues, self._sequence)
 
     def _accept(self, new_claims: list[Claim]) -> None:
