@@ -5,6 +5,8 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable
 
+import uvloop
+
 from taskflow.core import logs, tracing
 from taskflow.core.errors import ConfigError
 from taskflow.core.threads import start_vital
@@ -28,7 +30,7 @@ class Application:
             assignment.settings, self.registry.url, self.registry.tenant
         )
         # Async handlers and hooks share it, so a client made in a hook works in a handler.
-        self.loop = asyncio.new_event_loop()
+        self.loop = uvloop.new_event_loop()
         start_vital("event-loop", self._run_loop)
         for hook in self.registry.startup_hooks:
             try:
