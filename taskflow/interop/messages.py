@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from kombu import Message
 from kombu.exceptions import DecodeError
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, AliasPath, ConfigDict, Field
 
 from taskflow.core.catalog import Catalog
 from taskflow.core.errors import InvalidInput
@@ -47,7 +47,8 @@ class Call(Request):
     id: str = Field(min_length=1, max_length=255)
     task: str
     args: list[Any] = Field(default_factory=list)
-    keywords: dict[str, Any] = Field(default_factory=dict, alias="kwargs")
+    # mypy cannot take a field, or a plain alias, named `kwargs`.
+    keywords: dict[str, Any] = Field(default_factory=dict, validation_alias=AliasPath("kwargs"))
     eta: Time | None = None
     expires: Time | None = None
     # Hard, then soft.

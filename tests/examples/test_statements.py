@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from fpdf import FPDF
 
-from examples.finance import budget, statements
+from examples.finance import statements
 from examples.finance.ledger import Entry
 from examples.finance.notation import Notation
 from taskflow import PermanentError

@@ -12,8 +12,8 @@ from taskflow.api.errors import refusals
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Submitted
-from taskflow.core import tracing
 from taskflow.core import submission as core
+from taskflow.core import tracing
 from taskflow.core.bounds import MAX_BATCH_TASKS
 from taskflow.core.catalog import Catalog
 from taskflow.core.errors import InvalidInput
