@@ -44,7 +44,7 @@ test: install ## Run the tests
 check: $(INSTALLED) $(NODE_MODULES) ## Lint, and check types and import rules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy taskflow
+	$(BIN)/mypy taskflow examples
 	$(BIN)/lint-imports
 	npm run check --prefix frontend
 

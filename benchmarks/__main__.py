@@ -15,7 +15,8 @@ PARTS = {
     part.__name__: part
     for part in (
         *(peers.drain, peers.sleep, peers.submit, peers.latency, service.http),
-        *(footprint.processes, footprint.memory, footprint.idle, scale.scale, scale.order),
+        *(footprint.processes, footprint.memory, footprint.idle),
+        *(scale.scale, scale.bystander, scale.order),
     )
 }
 

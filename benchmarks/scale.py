@@ -64,6 +64,29 @@ def _routes(rig: Rig) -> Finding:
     )
 
 
+def bystander(rig: Rig, rounds: int) -> Iterator[Finding]:
+    """What workflows, limits and schedules cost the tasks that use none of them."""
+
+    def measure(state: str) -> float:
+        rig.reset()
+        if state == "in use":
+            tasks.app.limits.set("nap", rate="1/h")
+            tasks.nap.submit_many([{"text": PAYLOAD}] * 10_000)
+            flow = tasks.app.workflow()
+            parent = flow.add(tasks.nap, PAYLOAD)
+            for _ in range(1000):
+                flow.add(tasks.burn, PAYLOAD).after(parent)
+            flow.submit()
+            tasks.app.schedules.set("nightly", tasks.burn, {"text": PAYLOAD}, cron="@daily")
+        rig.produce(US, "bulk", "noop", _SAMPLE)
+        return rig.drain_rate(US, _SAMPLE)
+
+    # A difference this small needs more rounds to show above the noise.
+    rates = medians(("unused", "in use"), measure, 3 * rounds)
+    kept = rates["in use"] / rates["unused"]
+    yield Finding("Drain beside held tasks", f"{kept:.0%}", "95%", kept >= 0.95, rates, "tasks/s")
+
+
 def order(rig: Rig, rounds: int) -> Iterator[Finding]:
     delays = {}
     for task, backlog in (("noop", 150_000), ("nap", 20_000)):

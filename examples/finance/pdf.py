@@ -44,7 +44,7 @@ def _cells(place: str, phrases: list[Phrase], headings: list[Phrase]) -> list[st
 
 def _lines(content: bytes, progress: Callable[[float], None]) -> Iterator[tuple[str, list[Phrase]]]:
     import pdfplumber
-    from pdfplumber.utils import cluster_objects
+    from pdfplumber.utils.clustering import cluster_objects
     from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
     try:
