@@ -11,6 +11,7 @@ from taskflow.core.metrics import QueueMetrics
 from taskflow.core.models import FailureGroup, Page, Priority, Status, TaskPage
 from taskflow.core.names import ShortName, TaskName
 from taskflow.core.submission import AnyCasePriority, Meta, Moment, Request, Seconds
+from taskflow.sdk.handles import check_id
 from taskflow.sdk.link import Link
 from taskflow.sdk.options import Duration, as_fields, as_seconds
 from taskflow.sdk.remote import KnownTasks, by_name
@@ -97,19 +98,20 @@ class DeadLetters:
 
     def retry_all(self, *, group: str | None = None, delay: Duration = 0) -> int:
         """Retry one group or every dead letter, and count them."""
-        return self._link.run(dlq.retry_all(group, _delay(delay)))
+        return self._link.run(dlq.retry_all(_group(group), _delay(delay)))
 
     async def aretry_all(self, *, group: str | None = None, delay: Duration = 0) -> int:
-        return await self._link.arun(dlq.retry_all(group, _delay(delay)))
+        return await self._link.arun(dlq.retry_all(_group(group), _delay(delay)))
 
     def clear(self, *, group: str | None = None) -> int:
         """Delete one group or every dead letter, and count them."""
-        return self._link.run(dlq.clear(group))
+        return self._link.run(dlq.clear(_group(group)))
 
     async def aclear(self, *, group: str | None = None) -> int:
-        return await self._link.arun(dlq.clear(group))
+        return await self._link.arun(dlq.clear(_group(group)))
 
     def _retry(self, task_id: str, delay: float, payload: Mapping[str, Any] | None) -> Op[None]:
+        check_id(task_id, "task_id")
         if payload is None:
             return (yield from dlq.retry(task_id, delay))
         task = yield from tasks.get(task_id)
@@ -161,6 +163,10 @@ class Limits:
 
 def _delay(delay: Duration) -> float:
     return _Checked.parse({"delay": as_seconds(delay)}).delay
+
+
+def _group(name: str | None) -> str | None:
+    return None if name is None else check_id(name, "group")
 
 
 def _queue(name: str) -> str:

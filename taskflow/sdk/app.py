@@ -12,7 +12,7 @@ from taskflow.core.models import Status, TaskPage
 from taskflow.sdk.admin import DeadLetters, Filters, Limits, Queues, find_tasks
 from taskflow.sdk.definition import AroundHook, Definition
 from taskflow.sdk.functions import TaskFunction
-from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.handles import TaskHandle, check_id
 from taskflow.sdk.link import Link
 from taskflow.sdk.options import SubmitOptions, TaskOptions, as_fields
 from taskflow.sdk.remote import KnownTasks, by_name
@@ -133,7 +133,7 @@ class Taskflow:
 
     def handle(self, task_id: str) -> TaskHandle[Any]:
         """The handle of an earlier submission. Its result is plain JSON."""
-        return TaskHandle(self.link, task_id)
+        return TaskHandle(self.link, check_id(task_id, "task_id"))
 
     def workflow(self) -> WorkflowBuilder:
         """An empty graph of tasks, to add to and submit as one."""
@@ -141,7 +141,7 @@ class Taskflow:
 
     def workflow_handle(self, workflow_id: str) -> WorkflowHandle:
         """The handle of an earlier workflow. Raises `NotFound`."""
-        return WorkflowHandle.find(self.link, workflow_id)
+        return WorkflowHandle.find(self.link, check_id(workflow_id, "workflow_id"))
 
     def list_tasks(
         self,

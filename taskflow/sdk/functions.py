@@ -10,7 +10,7 @@ from taskflow.core.errors import InvalidInput
 from taskflow.core.names import new_id
 from taskflow.core.submission import NewTask, Options, fill_key, task_fields
 from taskflow.sdk.definition import Definition
-from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.handles import TaskHandle, check_id
 from taskflow.sdk.options import SubmitOptions, as_fields
 from taskflow.sdk.sending import send
 from taskflow.store.calls import Op
@@ -111,7 +111,7 @@ class TaskFunction(Submitter[P, V], Generic[P, R, V]):
 
     def handle(self, task_id: str) -> TaskHandle[V]:
         """The handle of an earlier submission, whose result is rebuilt as this task's."""
-        return TaskHandle(self.app.link, task_id, self.definition.function)
+        return TaskHandle(self.app.link, check_id(task_id, "task_id"), self.definition.function)
 
     def __reduce__(self) -> str:
         """Pickles by name, as the plain function would."""

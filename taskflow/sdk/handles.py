@@ -5,13 +5,20 @@ from typing import Any, Generic, TypeVar, cast
 
 import pydantic_core
 
-from taskflow.core.errors import TaskCancelled, TaskFailed
+from taskflow.core.errors import InvalidInput, TaskCancelled, TaskFailed
 from taskflow.core.models import ErrorInfo, LogLine, Task, TaskResult
 from taskflow.sdk.link import Link
 from taskflow.sdk.signature import rebuild_result
 from taskflow.store import tasks
 
 V = TypeVar("V", covariant=True)
+
+
+def check_id(value: str, argument: str) -> str:
+    """Refuses None, or an object in place of its id, which a store script could not explain."""
+    if not isinstance(value, str) or not value.isprintable():
+        raise InvalidInput(f"must be printable text, not {value!r:.80}", argument)
+    return value
 
 
 class TaskHandle(Generic[V]):

@@ -8,7 +8,7 @@ from taskflow.core.models import Page
 from taskflow.core.schedules import CatchUp, Overlap, Schedule, ScheduleState, scheduled_task
 from taskflow.sdk.admin import check_name
 from taskflow.sdk.functions import Submitter
-from taskflow.sdk.handles import TaskHandle
+from taskflow.sdk.handles import TaskHandle, check_id
 from taskflow.sdk.link import Link
 from taskflow.sdk.options import Duration, as_seconds
 from taskflow.sdk.remote import KnownTasks, by_name
@@ -27,7 +27,7 @@ class Schedules:
         return self._link.run(schedules.find(limit, cursor))
 
     def get(self, name: str) -> ScheduleState:
-        return self._link.run(schedules.get(name))
+        return self._link.run(schedules.get(check_id(name, "name")))
 
     def set(
         self,
@@ -66,18 +66,18 @@ class Schedules:
 
     def pause(self, name: str) -> ScheduleState:
         """The ticks that pass during a pause are never caught up."""
-        return self._link.run(schedules.set_paused(name, True))
+        return self._link.run(schedules.set_paused(check_id(name, "name"), True))
 
     def resume(self, name: str) -> ScheduleState:
-        return self._link.run(schedules.set_paused(name, False))
+        return self._link.run(schedules.set_paused(check_id(name, "name"), False))
 
     def run(self, name: str) -> TaskHandle[Any]:
         """Submit the schedule's task once, now. Raises `WrongState` if `overlap` forbids it."""
-        return TaskHandle(self._link, self._link.run(self._run(name)))
+        return TaskHandle(self._link, self._link.run(self._run(check_id(name, "name"))))
 
     def delete(self, name: str) -> None:
         """Undo `set`, which brings back the schedule in code, if any."""
-        self._link.run(schedules.delete(name))
+        self._link.run(schedules.delete(check_id(name, "name")))
 
     def _run(self, name: str) -> Op[str]:
         schedule = (yield from schedules.read(name)).definition()

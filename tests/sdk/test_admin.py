@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 
 import pytest
 
@@ -118,3 +119,19 @@ def test_a_coroutine_can_list_count_and_mend(app, fetch, work):
 
     asyncio.run(operate())
     assert [task.task_id for task in app.list_tasks().items] == [bad[0].id]
+
+
+def test_what_is_not_an_id_or_a_name_is_refused_by_the_argument_name(app, fetch):
+    handle, schedules = fetch.submit(1), app.schedules
+    calls = {
+        "task_id": [app.handle, fetch.handle, app.dlq.retry],
+        "workflow_id": [app.workflow_handle],
+        "name": [schedules.get, schedules.pause, schedules.resume, schedules.run, schedules.delete],
+    }
+    for argument, takers in calls.items():
+        for call, wrong in itertools.product(takers, [None, handle, "\ud800"]):
+            with pytest.raises(InvalidInput, match=f"^{argument}: "):
+                call(wrong)
+    for sweep in (app.dlq.clear, app.dlq.retry_all):
+        with pytest.raises(InvalidInput, match=r"^group: "):
+            sweep(group=handle)
