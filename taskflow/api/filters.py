@@ -1,8 +1,8 @@
 """The query parameters of task lists."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from taskflow.api.tenants import Tenant
 from taskflow.core.bounds import MAX_PAGE_ITEMS
@@ -14,7 +14,15 @@ from taskflow.store import listing
 _MetaPair = Annotated[str, StringConstraints(pattern=r"^[^:]+:", max_length=321)]
 
 
-class DeadLetterQuery(Request):
+class ListQuery(Request):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, query: dict[str, Any]) -> dict[str, Any]:
+        """A form sends its empty fields too, as in `?status=&queue=mail`."""
+        return {name: value for name, value in query.items() if value not in ("", [""])}
+
+
+class DeadLetterQuery(ListQuery):
     """A misspelt filter is refused, since ignoring it would list the wrong tasks."""
 
     type: TaskName | None = None

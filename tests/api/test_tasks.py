@@ -65,6 +65,17 @@ def test_a_bad_query_is_refused_by_name(api):
         assert refusal(api.get("/tasks", params={name: value})).startswith(f"query.{name}")
 
 
+def test_a_blank_filter_is_no_filter(api, store):
+    task_ids = submit_many(store, 2)
+    blanks = dict.fromkeys(["type", "queue", "priority", "since", "until", "meta", "limit"], "")
+    assert listed(api, status="", **blanks) == task_ids[::-1]
+    assert listed(api, status="failed", **blanks) == []
+    assert api.get("/tasks/dead", params=blanks).json()["items"] == []
+    api.post("/queues/mail/pause")
+    audited = api.get("/audit?actor=&action=&target=&outcome=&since=&until=").json()["items"]
+    assert [entry["target"] for entry in audited] == ["mail"]
+
+
 def test_an_unknown_or_misshapen_id_is_404_everywhere(api):
     for task_id in ("task_gone", "nope", "task_%00", "task_a%0A", "x" * 5000):
         for method, path in (

@@ -6,6 +6,7 @@ from fastapi import Query
 from pydantic import Field, ValidationError
 
 from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.filters import ListQuery
 from taskflow.api.routing import new_router
 from taskflow.api.tenants import Tenant
 from taskflow.core.audit import AuditEntry, AuditFilter, AuditPage
@@ -22,7 +23,7 @@ router = new_router("access")
 _MOST_SCANNED = 2000
 
 
-class AuditQuery(AuditFilter):
+class AuditQuery(AuditFilter, ListQuery):
     limit: int = Field(50, ge=1, le=MAX_PAGE_ITEMS)
     cursor: str | None = None
     """The `next_cursor` of the page before."""
