@@ -108,8 +108,11 @@ def _errors_in_one_line() -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
-        hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
-        raise Misuse(one_line(error.format_message() + hint)) from None
+        message = error.format_message()
+        if error.ctx:
+            stop = "" if message.endswith((".", "?", "?)")) else "."
+            message += f"{stop} See `{error.ctx.command_path} --help`."
+        raise Misuse(one_line(message)) from None
     except TaskflowError as error:
         raise click.ClickException(one_line(str(error))) from None
 
