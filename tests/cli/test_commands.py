@@ -161,6 +161,7 @@ def test_metrics_workers_and_health(taskflow, store, worker):
     assert row(taskflow("metrics queues"), "default")[1:6] == ["active", "1", "1", "0", "0"]
     assert row(taskflow("workers"), worker.id)[2:5] == ["all", "1/4", "1"]
     assert taskflow.json("metrics workers")["items"][0]["worker_id"] == worker.id
+    assert f'"worker_id": "{worker.id}"' in taskflow("metrics --json workers")
     assert "rules answer" in taskflow("metrics ai")
     assert row(taskflow("health"), "Status")[-1] == "healthy"
 
