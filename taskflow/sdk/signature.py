@@ -70,7 +70,8 @@ class Signature:
             arguments: dict[str, Any] = self._validate(payload)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InvalidInput(fault["msg"], "payload", *fault["loc"]) from None
+            reason = fault["msg"].removeprefix("Value error, ")
+            raise InvalidInput(reason, "payload", *fault["loc"]) from None
         return arguments
 
 

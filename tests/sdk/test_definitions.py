@@ -8,10 +8,10 @@ from datetime import date, timedelta
 from typing import Annotated
 
 import pytest
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 import taskflow
-from taskflow import ConfigError, Taskflow
+from taskflow import ConfigError, InvalidInput, Taskflow
 
 shared = Taskflow()
 
@@ -170,3 +170,16 @@ taskflow.Taskflow()
 assert not {"fastapi", "openai", "rattler", "fakeredis"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_validator_is_quoted_in_its_own_words():
+    def even(n):
+        if n % 2:
+            raise ValueError("must be even")
+        return n
+
+    @Taskflow().task
+    def halve(n: Annotated[int, AfterValidator(even)]): ...
+
+    with pytest.raises(InvalidInput, match=r"^payload\.n: must be even$"):
+        halve.definition.encode({"n": 1})
