@@ -78,8 +78,7 @@ class Catalog:
         for entry in versions:
             if self._validator(entry).is_valid(arguments):
                 return Match(entry, selector)
-        fault = next(self._validator(versions[0]).iter_errors(arguments))
-        raise InvalidInput(_shorten(fault.message), "payload", *fault.instance_path)
+        raise _explain(next(self._validator(versions[0]).iter_errors(arguments)))
 
     def _resolve(self, task_type: str, payload: Mapping[str, Any]) -> tuple[str, str | None]:
         if task_type in self._versions:
@@ -118,6 +117,22 @@ class Catalog:
 @lru_cache(maxsize=4096)
 def _compile(schema: str) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(json.loads(schema))
+
+
+def _explain(fault: jsonschema_rs.ValidationError) -> InvalidInput:
+    """For a union, why the value is none of the members that it got furthest into."""
+    misses = _misses(fault)
+    path = max((miss.instance_path for miss in misses), key=len)
+    reasons = dict.fromkeys(miss.message for miss in misses if miss.instance_path == path)
+    return InvalidInput(_shorten("; ".join(reasons)), "payload", *path)
+
+
+def _misses(fault: jsonschema_rs.ValidationError) -> list[jsonschema_rs.ValidationError]:
+    if not isinstance(fault.kind, jsonschema_rs.ValidationErrorKind.AnyOf):
+        return [fault]
+    return [miss for member in fault.kind.context if member for miss in _misses(member[0])] or [
+        fault
+    ]
 
 
 def _loose(name: str) -> str:

@@ -228,3 +228,10 @@ def test_one_refused_submission_does_not_take_its_neighbours_with_it(api):
     responses = start_together(api, requests).result()
     assert [each.status_code for each in responses] == [202, 422, 422, 202]
     assert stored(api) == 3002
+
+
+def test_a_value_that_fits_no_member_of_a_union_is_told_the_nearest(api):
+    response = api.post("/tasks", json={"type": "cpu.sort", "payload": {"values": [1, "x"]}})
+    assert refusal(response) == (
+        'body.payload.values.1: "x" is not of type "integer"; "x" is not of type "number"'
+    )
