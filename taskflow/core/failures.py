@@ -55,8 +55,10 @@ def describe(error: BaseException) -> Failure:
     report = traceback.TracebackException(type(error), error, frames)
     origin = report.stack[-1] if report.stack else None
     module, name = type(error).__module__, type(error).__qualname__
+    # Taskflow's own modules may move, and a group must outlive that.
+    is_bare = module == "builtins" or str(module).startswith("taskflow.")
     return Failure(
-        type=storable(name if module == "builtins" else f"{module}.{name}", 200),
+        type=storable(name if is_bare else f"{module}.{name}", 200),
         message=storable(str(report), MAX_ERROR_MESSAGE_CHARS),
         traceback=storable("".join(report.format()), MAX_TRACEBACK_CHARS),
         place=storable(f"{PurePath(origin.filename).name}:{origin.name}", 400) if origin else "",

@@ -64,7 +64,7 @@ def test_a_log_is_capped_and_takes_any_text(app, work):
 @pytest.mark.parametrize("fraction", [-0.1, 50, float("nan")])
 def test_progress_is_a_fraction(app, work, fraction):
     app.task(lambda: current_task().progress(fraction), name="job").submit()
-    assert work()[0].failure.type.endswith(InvalidInput.__name__)
+    assert work()[0].failure.type == InvalidInput.__name__
 
 
 @pytest.mark.parametrize("kind", ["sync", "async"])

@@ -100,7 +100,7 @@ def _candidates(error_type: str, message: str) -> Iterator[Diagnosis]:
     # A decoder's "read error" or "unexpected end" is about the file, and not about a socket.
     if package is causes.BAD_INPUT and not _NOT_THE_DATA.search(own):
         yield Diagnosis(package, 0.7, f"the package of {error_type}")
-    for named in _matches(signs.NAMED, own, 0.85):
+    for named in _matches(signs.NAMED, own, 0.85, f"the class {name}"):
         closer = _WRAPPED.get(named.cause)
         yield from (each for each in _matches(signs.DESCRIBED, said, 0.8) if each.cause == closer)
         if named.cause is causes.BAD_INPUT and (gone := re.search("no such|not found", said)):
@@ -109,17 +109,19 @@ def _candidates(error_type: str, message: str) -> Iterator[Diagnosis]:
     if name == "ValueError":
         said = re.sub(r"'[^']*'|\"[^\"]*\"", " ", said)
     yield from _matches(signs.DESCRIBED, said, 0.65)
-    yield from _matches(signs.FAMILIES, own, 0.5)
+    yield from _matches(signs.FAMILIES, own, 0.5, f"the class {name}")
     if name == "RuntimeError" and (misuse := signs.MISUSE.search(said)):
         yield Diagnosis(causes.BUG, 0.5, f"the words {misuse[0]!r}")
     if package:
         yield Diagnosis(package, 0.4, f"the package of {error_type}")
 
 
-def _matches(table: signs.Table, words: str, confidence: float) -> Iterator[Diagnosis]:
+def _matches(
+    table: signs.Table, words: str, confidence: float, sign: str = ""
+) -> Iterator[Diagnosis]:
     for cause, pattern in table:
         if found := pattern.search(words):
-            yield Diagnosis(cause, confidence, f"the words {found[0]!r}")
+            yield Diagnosis(cause, confidence, sign or f"the words {found[0]!r}")
 
 
 def _words(text: str) -> str:
