@@ -89,7 +89,7 @@ async def answer(request: Request, error: errors.TaskflowError) -> JSONResponse:
 
 async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
     faults = [
-        fault(each["msg"].removeprefix("Value error, "), *each["loc"], kind=each["type"])
+        fault(errors.reason_of(each), *each["loc"], kind=each["type"])
         for each in error.errors()[:_MOST_FAULTS]
     ]
     return JSONResponse({"detail": faults}, 422)

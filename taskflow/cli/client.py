@@ -61,7 +61,7 @@ class Refused(TaskflowError):
 
 def _fault(entry: Mapping[str, Any]) -> InvalidInput:
     # The first part of a location only says "body", "query" or "path".
-    return InvalidInput(entry["msg"].removeprefix("Value error, "), *entry["loc"][1:])
+    return InvalidInput(entry["msg"], *entry["loc"][1:])
 
 
 class Client:

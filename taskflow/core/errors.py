@@ -1,7 +1,8 @@
 """Every exception that Taskflow raises on purpose, under one root."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from taskflow.core.models import ErrorInfo
@@ -38,6 +39,11 @@ class InvalidInput(TaskflowError, ValueError):
     def __str__(self) -> str:
         path = ".".join(map(str, self.location))
         return f"{path}: {self.reason}" if path else self.reason
+
+
+def reason_of(fault: Mapping[str, Any]) -> str:
+    """What one of pydantic's faults says, with a validator's message in its own words."""
+    return str(fault["msg"]).removeprefix("Value error, ")
 
 
 class TooLarge(InvalidInput):

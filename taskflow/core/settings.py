@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from taskflow.core.bounds import MAX_SECONDS
-from taskflow.core.errors import ConfigError
+from taskflow.core.errors import ConfigError, reason_of
 from taskflow.core.names import ShortName
 
 T = TypeVar("T")
@@ -44,7 +44,9 @@ class EnvironmentSettings(BaseSettings):
         except UnicodeDecodeError:
             raise ConfigError(".env is not UTF-8 text; save it again as UTF-8") from None
         except ValidationError as error:
-            faults = (f"{cls._variable(fault['loc'])}: {fault['msg']}" for fault in error.errors())
+            faults = (
+                f"{cls._variable(fault['loc'])}: {reason_of(fault)}" for fault in error.errors()
+            )
             raise ConfigError("; ".join(faults)) from None
 
     @classmethod

@@ -19,7 +19,7 @@ from pydantic import (
 from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_RETRIES, MAX_SECONDS
 from taskflow.core.catalog import Catalog, CatalogEntry, Match
-from taskflow.core.errors import InvalidInput, UnknownTask
+from taskflow.core.errors import InvalidInput, UnknownTask, reason_of
 from taskflow.core.models import Backoff, Priority
 from taskflow.core.names import ShortName, TaskId, TaskName, new_id
 from taskflow.core.times import to_micros
@@ -49,7 +49,7 @@ class Request(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InvalidInput(fault["msg"], *fault["loc"]) from None
+            raise InvalidInput(reason_of(fault), *fault["loc"]) from None
 
 
 class Options(Request):

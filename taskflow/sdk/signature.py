@@ -20,7 +20,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from taskflow.core import jsonio
-from taskflow.core.errors import InvalidInput
+from taskflow.core.errors import InvalidInput, reason_of
 
 
 class Signature:
@@ -70,8 +70,7 @@ class Signature:
             arguments: dict[str, Any] = self._validate(payload)
         except ValidationError as error:
             fault = error.errors()[0]
-            reason = fault["msg"].removeprefix("Value error, ")
-            raise InvalidInput(reason, "payload", *fault["loc"]) from None
+            raise InvalidInput(reason_of(fault), "payload", *fault["loc"]) from None
         return arguments
 
 

@@ -35,6 +35,8 @@ class Application:
         for hook in self.registry.startup_hooks:
             try:
                 self._call(hook)
+            except ConfigError:
+                raise
             except Exception as error:
                 log.exception("A start-up hook failed")
                 raise ConfigError(f"a start-up hook raised {error!r}") from None

@@ -90,3 +90,11 @@ def test_a_module_that_does_not_load_ends_the_worker_with_one_line(stack):
     (line,) = process.output.splitlines()
     assert "cannot import broken" in line
     assert "nothing_of_the_kind" in line
+
+
+def test_a_wrong_setting_of_the_built_in_tasks_ends_the_worker_with_one_line(stack):
+    process = stack.worker(wait=False, TASKFLOW_HTTP_ALLOW="10.0.0.0/99")
+    assert process.wait() == 1
+    (line,) = process.output.splitlines()
+    assert "TASKFLOW_HTTP_ALLOW" in line
+    assert "Value error" not in line

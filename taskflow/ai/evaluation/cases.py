@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from taskflow.ai.answers import Category
 from taskflow.core import jsonio
 from taskflow.core.catalog import CatalogEntry
-from taskflow.core.errors import InvalidInput
+from taskflow.core.errors import InvalidInput, reason_of
 from taskflow.core.models import Priority
 
 BUNDLED = Path(__file__).with_name("model_labelled")
@@ -88,4 +88,4 @@ def _row(line: bytes) -> Case | CatalogEntry:
         return kind.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(fault["msg"], *fault["loc"]) from None
+        raise InvalidInput(reason_of(fault), *fault["loc"]) from None
