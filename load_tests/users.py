@@ -134,7 +134,8 @@ class Asker(Client):
 
     def on_start(self) -> None:
         """Makes a dead letter to ask about."""
-        missing_file = {"type": "file.checksum", "payload": {"file_path": "missing.txt"}}
+        payload = {"file_path": "missing.txt"}
+        missing_file = {"type": "file.checksum", "payload": payload, "max_retries": 0}
         self.dead_id = self.submit(missing_file, ends="failed")
         self.call("GET /tasks/{id}/result?wait=10", id=self.dead_id)
 
