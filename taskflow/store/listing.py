@@ -12,7 +12,7 @@ from taskflow.core.times import to_micros
 from taskflow.store import records
 from taskflow.store.calls import Op, Script, pairs
 
-_SCRIPTS_PER_PAGE = 2
+_SCRIPTS_PER_PAGE = 4
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,13 +101,13 @@ def test_text_from_tasks_stays_text(page, store, worker):
 
 def test_a_search_says_how_far_it_looked_and_can_go_further(page, store):
     submit(store, "wanted", {"customer": "needle"})
-    submit_many(store, 4100)
+    submit_many(store, 2100)
 
     page.goto("/ui/tasks?status=pending")
     page.get_by_role("searchbox").fill("needle")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile(r"\?status=pending&q=needle$"))
-    expect(page.get_by_text("Looked at 4,000 tasks and found none")).to_be_visible()
+    expect(page.get_by_text("Looked at 2,000 tasks and found none")).to_be_visible()
     press(page, "Look further back")
     expect(rows(page)).to_contain_text(["wanted"])
 

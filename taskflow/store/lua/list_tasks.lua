@@ -2,7 +2,7 @@
 -- Walks an index from the cursor down, for a bounded stretch.
 -- Answers {matching tasks, the next cursor or false, how many were looked at}.
 
-local MOST_TASKS, MOST_BYTES, PREVIEW_BYTES = 2000, 2 * 1024 * 1024, 4096
+local MOST_TASKS, MOST_BYTES, PREVIEW_BYTES = 500, 1024 * 1024, 4096
 local FILTER_FIELDS = { 'status', 'name', 'type', 'queue', 'priority', 'created_at', 'meta' }
 local SUMMARY_FIELDS = {
   'status', 'name', 'type', 'queue', 'priority', 'wait', 'note', 'retries', 'max_retries', 'run_at',
