@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -79,6 +79,10 @@ class Catalog:
             if self._validator(entry).is_valid(arguments):
                 return Match(entry, selector)
         raise _explain(next(self._validator(versions[0]).iter_errors(arguments)))
+
+    def checker(self, name: str) -> Callable[[Any], bool]:
+        """Whether a payload fits a task's preferred version. Quicker than `match`, for bulk."""
+        return self._validator(self._versions[name][0]).is_valid
 
     def _resolve(self, task_type: str, payload: Mapping[str, Any]) -> tuple[str, str | None]:
         if task_type in self._versions:

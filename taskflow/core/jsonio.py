@@ -30,7 +30,7 @@ def encode(value: Any, label: str) -> bytes:
     if len(data) > MAX_VALUE_BYTES:
         raise TooLarge(f"is {len(data):,} bytes; the limit is {MAX_VALUE_BYTES:,}", label)
     # The encoder takes an open file for a list of its lines.
-    if (b'["' in data or b"[]" in data) and _holds_a_file(value):
+    if (data.count(b'["') or data.count(b"[]")) and _holds_a_file(value):
         raise InvalidInput("cannot be sent as JSON: it holds an open file", label)
     if _may_break_a_limit(data):
         try:
@@ -52,12 +52,12 @@ def _holds_a_file(value: Any) -> bool:
 
 
 def _may_break_a_limit(data: bytes) -> bool:
-    """Clears most values without walking them."""
+    """Clears most values without walking them. On short bytes, `count` is quicker than `in`."""
     return (
         (len(data) > MAX_INTEGER_DIGITS and _LONGEST_DIGITS in data.translate(_DIGITS_TO_ZEROS))
         or data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH
-        or b"NaN" in data
-        or b"Infinity" in data
+        or data.count(b"NaN") > 0
+        or data.count(b"Infinity") > 0
     )
 
 

@@ -115,14 +115,15 @@ class Definition:
             arguments = dict(arguments)
         payload = jsonio.encode(arguments, "payload")
         self.signature.rebuild(payload)
-        self._catalog.match(self.name, jsonio.decode(payload))
+        if not self._fits_schema(values := jsonio.decode(payload)):
+            Catalog([self.entry]).match(self.name, values)  # Says why not.
         if _HIDDEN_SECRET in payload and _SECRET_FIELD in str(self.signature.schema):
             raise InvalidInput("a secret would arrive as asterisks; pass its value", "payload")
         return payload
 
     @cached_property
-    def _catalog(self) -> Catalog:
-        return Catalog([self.entry])
+    def _fits_schema(self) -> Callable[[Any], bool]:
+        return Catalog([self.entry]).checker(self.name)
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

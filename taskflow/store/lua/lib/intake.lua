@@ -23,14 +23,17 @@ local function flatten(fields)
   return flat
 end
 
-function Intake.create(id, fields, payload, flat)
+local function count_new(amount)
+  if amount == 0 then return end
+  Buffer.add('metrics', 'pending', amount)
+  Stats.total('submitted', amount)
+  Stats.count('*', 'submitted', amount)
+end
+
+local function store(id, hash, fields, flat, payload)
   local created_at = stamp()
-  call('HSET', P .. 'task:' .. id, 'status', 'pending', 'created_at', created_at, 'payload', payload,
-    unpack(flat or flatten(fields)))
+  call('HSET', hash, 'status', 'pending', 'created_at', created_at, 'payload', payload, unpack(flat))
   Buffer.index('created', id, created_at)
-  Buffer.add('metrics', 'pending', 1)
-  Stats.total('submitted')
-  Stats.count('*', 'submitted')
   Stats.emit('submitted', 'pending', fields.name, id)
   if fields.unique then call('HSET', P .. 'unique', Life.unique_field(fields.name, fields.unique), id) end
   if fields.workflow then call('RPUSH', P .. 'workflow:' .. fields.workflow .. ':tasks', id) end
@@ -38,10 +41,15 @@ function Intake.create(id, fields, payload, flat)
   if fields.blockers or fields.run_at then
     Life.place(Task.load(id))
   elseif lane then
-    Limits.hold({ id = id, hash = P .. 'task:' .. id, created_at = created_at, priority = fields.priority }, lane)
+    Limits.hold({ id = id, hash = hash, created_at = created_at, priority = fields.priority }, lane)
   else
     Queue.push({ id = id, created_at = created_at, queue = fields.queue, priority = fields.priority })
   end
+end
+
+function Intake.create(id, fields, payload)
+  store(id, TASKS .. id, fields, flatten(fields), payload)
+  count_new(1)
 end
 
 function Intake.unblock(child)
@@ -84,15 +92,20 @@ end
 
 -- Stores a chunk. `repeats` holds those of earlier chunks, by proposed id, and gains this one's.
 function Intake.admit(chunk, payload_of, repeats)
-  local flats = {}
+  local flats, hashes, added = {}, {}, 0
+  for n, id in ipairs(chunk.ids) do hashes[n] = TASKS .. id end
+  -- Nearly always, one command shows that every id is new.
+  local some_taken = hashes[1] and call('EXISTS', unpack(hashes)) > 0
   for n, id in ipairs(chunk.ids) do
     local use = chunk.uses[n]
     local fields = chunk.templates[use]
-    repeats[id] = repeat_of(id, fields) or nil
-    if not repeats[id] then
+    local earlier = (some_taken or fields.unique) and repeat_of(id, fields)
+    if not earlier then
       flats[use] = flats[use] or flatten(fields)
-      Intake.create(id, fields, payload_of(n), flats[use])
+      store(id, hashes[n], fields, flats[use], payload_of(n))
+      added = added + 1
     else
+      repeats[id] = earlier
       if fields.needed_by then Graph.pin(Task.load(id), fields.needed_by) end
       -- Its id was still free when it was staged.
       if is_taken_from_workflow(id, fields) then
@@ -101,6 +114,7 @@ function Intake.admit(chunk, payload_of, repeats)
       end
     end
   end
+  count_new(added)
   for _, edge in ipairs(chunk.links) do
     link(edge[1], edge[2], edge[3], edge[4], repeats[edge[1]])
   end
