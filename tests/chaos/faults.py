@@ -37,7 +37,11 @@ class System:
             time.sleep(0.05)
 
     def do_kill_pool(self):
-        for pool in self._pools(self._victim(), "pool killed"):
+        victim = self._victim()
+        # A worker whose very first pool dies takes its code for broken, and ends.
+        victim.until(lambda: "is ready" in victim.output, "a first pool")
+        self.pause(0.3)
+        for pool in self._pools(victim, "pool killed"):
             with suppress(ProcessLookupError):
                 os.kill(pool, signal.SIGKILL)
 

@@ -42,7 +42,7 @@ class Proxy:
         self.cut()
 
     def _accept(self):
-        with suppress(OSError):
+        with suppress(OSError):  # The listener was closed.
             while True:
                 client, _ = self._listener.accept()
                 try:
@@ -50,10 +50,12 @@ class Proxy:
                 except OSError:
                     client.close()
                     continue
+                # Before `cut` can close them, since an error here would end all accepting.
+                for end in client, server:
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 link = _Link(client, server, self._swallow_new)
                 self._links.add(link)
                 for source, sink in ((client, server), (server, client)):
-                    source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(
                         target=self._relay, args=(link, source, sink), daemon=True
                     ).start()
