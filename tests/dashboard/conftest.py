@@ -63,7 +63,9 @@ def open_dashboard(browser, settings):
     faults = []
 
     def note_console(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        # The browser logs refusals and outages itself, though the page deals with them.
+        is_network = message.text.startswith(("Failed to load resource", "WebSocket connection to"))
+        if message.type == "error" and not is_network:
             faults.append(message.text)
 
     def open_page(url=None):
