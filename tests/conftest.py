@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -17,6 +18,8 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(_SETTING_PREFIXES) and not name.startswith("TASKFLOW_TEST_"):
             del os.environ[name]
+    # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

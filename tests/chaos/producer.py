@@ -1,6 +1,7 @@
 """Submits the workload at a steady pace, and remembers only what was acknowledged."""
 
 import random
+import threading
 import time
 
 import httpx2
@@ -18,12 +19,13 @@ class Producer:
         self.acknowledged = []
         self.parents = {}
         self.refusals = 0
+        self.stopped = threading.Event()
 
     def run(self, count, seconds):
         started = time.monotonic()
         ways = [self._by_sdk, self._by_rest, self._workflow, self._awkward]
         with httpx2.Client(base_url=self.api_url, trust_env=False, timeout=5) as self._http:
-            while (missing := count - len(self.acknowledged)) > 0:
+            while (missing := count - len(self.acknowledged)) > 0 and not self.stopped.is_set():
                 time.sleep(max(0, started + seconds * (1 - missing / count) - time.monotonic()))
                 (way,) = self.random.choices(ways if missing >= BATCH else ways[:1], k=1)
                 try:

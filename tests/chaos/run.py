@@ -48,16 +48,17 @@ def run(folder, seed, count, seconds, lease=10, gap=3, sabotage=None):
         system = System(stack, server, proxy, chance, lease)
         producer = Producer(seed, system.api.url)
         faults = Counter()
-        with ThreadPoolExecutor(1) as background:
-            producing = background.submit(producer.run, count, seconds)
-            while not producing.done():
-                for fault in system.faults():
-                    system.pause(chance.uniform(0.5, 1.5) * gap)
-                    if producing.done() and len(faults) == len(system.faults()):
-                        break
-                    fault()
-                    faults[fault.__name__] += 1
-            producing.result()
+        background = cleanup.enter_context(ThreadPoolExecutor(1))
+        producing = background.submit(producer.run, count, seconds)
+        cleanup.callback(producer.stopped.set)  # A fault that raises may leave the store down.
+        while not producing.done():
+            for fault in system.faults():
+                system.pause(chance.uniform(0.5, 1.5) * gap)
+                if producing.done() and len(faults) == len(system.faults()):
+                    break
+                fault()
+                faults[fault.__name__] += 1
+        producing.result()
         _settle(system, store, patience=3 * lease + 20)
         findings = audit(store, producer, folder / handlers.LEDGER, system.deaths)
         findings.counts["faults"] = faults.total()
