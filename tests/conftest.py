@@ -4,8 +4,7 @@ import signal
 import pytest
 
 from taskflow.core.settings import Settings
-from taskflow.store import diagnosis, upkeep
-from taskflow.store.runners import Store
+from taskflow.store import Store, integrity, upkeep
 from tests.support.servers import RedisServer
 from tests.support.simulation import SimulatedWorker
 from tests.support.stack import Stack
@@ -70,7 +69,7 @@ def redis_url(redis_server, monkeypatch, request):
         return
     for key in redis_server.client.scan_iter("taskflow:{*}:created", count=100_000):
         store = Store(redis_server.url, key.decode().partition("{")[2].partition("}")[0], 60)
-        faults = store.run(diagnosis.verify())
+        faults = store.run(integrity.verify())
         store.close()
         assert faults == []
 

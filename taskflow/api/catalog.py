@@ -8,7 +8,7 @@ from typing import TypeVar
 from taskflow.api import bulky
 from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput
-from taskflow.sdk.loading import builtin_entries
+from taskflow.sdk.remote import builtin_entries
 from taskflow.store import AsyncStore, catalog
 
 T = TypeVar("T")

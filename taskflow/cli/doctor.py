@@ -12,7 +12,7 @@ from taskflow.cli.output import counted, duration, json_option, show, state, tab
 from taskflow.core.errors import TaskflowError
 from taskflow.core.masking import mask_url
 from taskflow.core.settings import LOCAL_STORE_FILE, Settings
-from taskflow.store import Store, diagnosis, upkeep
+from taskflow.store import Store, diagnosis, integrity, upkeep
 
 
 class Finding(NamedTuple):
@@ -60,7 +60,7 @@ def _check_store(quick: bool) -> Iterator[Finding]:
         yield Finding("store", "ok", f"{mask_url(store.url).partition('?')[0]} takes writes")
         if quick:
             yield Finding("indexes", "skipped", "--quick was given")
-        elif faults := store.run(diagnosis.verify()):
+        elif faults := store.run(integrity.verify()):
             yield from (Finding("indexes", "error", fault) for fault in faults)
         else:
             yield Finding("indexes", "ok", "tasks, indexes and counters agree")

@@ -12,7 +12,7 @@ from taskflow.ai.evaluation.scoring import Scorecard
 from taskflow.ai.models import Models
 from taskflow.ai.settings import AISettings
 from taskflow.cli import output
-from taskflow.sdk.loading import builtin_entries
+from taskflow.sdk.remote import builtin_entries
 
 
 @click.command()

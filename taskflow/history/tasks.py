@@ -1,6 +1,5 @@
 """The table of finished tasks."""
 
-import json
 import re
 from collections.abc import Sequence
 from datetime import datetime
@@ -168,14 +167,9 @@ def _filters(wanted: Filter, cursor: str | None) -> dict[str, Any]:
         "since": wanted.since,
         "until": wanted.until,
         "before": cursor and from_micros(cursor),
-        "meta": [_as_stored({key: value}) for key, value in (wanted.meta or {}).items()],
-        "text": wanted.text and _as_stored(wanted.text),
+        **wanted.needles(),
     }
     return {name: value for name, value in filters.items() if value}
-
-
-def _as_stored(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))[1:-1]
 
 
 def _summaries(connection: Connection, filters: dict[str, Any], limit: int) -> list[TaskSummary]:

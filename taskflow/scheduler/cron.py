@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from taskflow.core import ticks
 from taskflow.core.catalog import Catalog
 from taskflow.core.schedules import scheduled_task
-from taskflow.sdk.loading import builtin_entries
+from taskflow.sdk.remote import builtin_entries
 from taskflow.store import Store, catalog, schedules
 from taskflow.store.upkeep import Step
 

@@ -11,7 +11,7 @@ from taskflow.core.errors import TaskflowError
 from taskflow.core.outages import OutageLog
 from taskflow.core.threads import start_vital
 from taskflow.scheduler.roster import Enroller
-from taskflow.store.runners import Store
+from taskflow.store import Store
 from taskflow.store.tenants import DEFAULT, DIRECTORY
 from taskflow.store.upkeep import Step
 

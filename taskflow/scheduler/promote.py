@@ -1,7 +1,6 @@
 """Queues the tasks whose time has come."""
 
-from taskflow.store import upkeep
-from taskflow.store.runners import Store
+from taskflow.store import Store, upkeep
 
 
 def run_once(store: Store) -> upkeep.Step:

@@ -2,8 +2,7 @@
 
 from taskflow.core.history import HistorySettings
 from taskflow.core.settings import Settings
-from taskflow.store import archive, upkeep
-from taskflow.store.runners import Store
+from taskflow.store import Store, archive, upkeep
 
 
 class Pruner:

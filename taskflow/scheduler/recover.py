@@ -2,8 +2,7 @@
 
 import logging
 
-from taskflow.store import upkeep
-from taskflow.store.runners import Store
+from taskflow.store import Store, upkeep
 
 log = logging.getLogger("taskflow.scheduler")
 

@@ -3,8 +3,7 @@
 from contextlib import closing
 
 from taskflow.core.settings import Settings
-from taskflow.store import tenants
-from taskflow.store.runners import Store
+from taskflow.store import Store, tenants
 from taskflow.store.upkeep import Step
 
 

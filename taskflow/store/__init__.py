@@ -3,6 +3,7 @@
 Each module holds the operations on one noun. Run one with `store.run(tasks.get(task_id))`.
 """
 
-from taskflow.store.runners import AsyncStore, Store
+from taskflow.store.awaiting import AsyncStore
+from taskflow.store.blocking import Store
 
 __all__ = ["AsyncStore", "Store"]

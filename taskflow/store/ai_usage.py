@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from taskflow.core.ai_usage import ModelCall, Usage, summarize
-from taskflow.store.calls import Op, Script, pairs
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args, pairs
 
 Outcome = Literal["model", "rules", "injection"]
 

@@ -20,8 +20,7 @@ from taskflow.core.masking import MASK
 from taskflow.core.names import new_id
 from taskflow.core.times import from_micros, to_micros
 from taskflow.store import upkeep
-from taskflow.store.calls import Command, Key, Op, Script, pairs
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Command, Key, Op, Script, action_args, pairs
 
 
 @dataclass(frozen=True, slots=True)

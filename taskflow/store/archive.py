@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
 from taskflow.core.history import ArchiveStatus
 from taskflow.core.models import LogLine, Task, TaskResult
@@ -47,6 +48,10 @@ class AuditRecord:
     id: str
     record: object
 
+    @classmethod
+    def from_entry(cls, entry_id: bytes, fields: list[bytes]) -> Self:
+        return cls(entry_id.decode(), records.stored_json(pairs(fields).get("record", b"null")))
+
 
 @dataclass(frozen=True, slots=True)
 class Batch:
@@ -80,10 +85,7 @@ def next_batch() -> Op[Batch]:
             )
         except (ValueError, LookupError, TypeError, OverflowError):
             unreadable.append(life)
-    audit = [
-        AuditRecord(entry_id.decode(), records.stored_json(pairs(fields).get("record", b"null")))
-        for entry_id, fields in entries
-    ]
+    audit = [AuditRecord.from_entry(*entry) for entry in entries]
     return Batch(changes, unreadable, audit, bool(more))
 
 
@@ -135,7 +137,7 @@ def _finished(
 ) -> Finished:
     fields = pairs(reply)
     return Finished(
-        records.task(task_id, fields, False, sorted(depends_on)),
+        records.task(task_id, fields, False, depends_on),
         records.result(task_id, fields),
         [LogLine.model_validate_json(line) for line in lines],
     )

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from taskflow.core.audit import Deed
 from taskflow.core.errors import InvalidInput
-from taskflow.store import records
 from taskflow.store.archive import AuditRecord
-from taskflow.store.calls import Command, Key, Op, Script, pairs
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Command, Key, Op, Script, action_args
 
 _RECORDS_PER_SCRIPT = 250
 
@@ -54,7 +52,4 @@ def _read(stream: str, before: Place | None, count: int) -> Op[list[AuditRecord]
         return []
     end = f"({before}" if before else "+"
     entries = yield Command(("XREVRANGE", Key(stream), end, "-", "COUNT", count))
-    return [
-        AuditRecord(entry_id.decode(), records.stored_json(pairs(fields).get("record", b"null")))
-        for entry_id, fields in entries
-    ]
+    return [AuditRecord.from_entry(*entry) for entry in entries]

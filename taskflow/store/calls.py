@@ -8,6 +8,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
+from taskflow.core.names import new_id
+
 T = TypeVar("T")
 
 
@@ -41,6 +43,12 @@ class Pause:
 
 Call: TypeAlias = Script | Command | Pause
 Op: TypeAlias = Generator[Call, Any, T]
+
+
+def action_args(**args: Any) -> dict[str, Any]:
+    """Arguments of an operator's action. Its receipt lets a resend get the first answer."""
+    given = {name: value for name, value in args.items() if value is not None}
+    return given | {"receipt": new_id("receipt")}
 
 
 def pairs(reply: list[bytes]) -> dict[str, bytes]:

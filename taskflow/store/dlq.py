@@ -3,13 +3,11 @@
 import json
 from typing import Any
 
-from taskflow.core.bounds import SCRIPT_TASKS
 from taskflow.core.errors import NotFound
 from taskflow.core.models import FailureGroup, Page
 from taskflow.core.times import from_micros
-from taskflow.store.calls import Op, Script
-from taskflow.store.listing import check_page
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args
+from taskflow.store.paging import read_page
 
 
 def retry(
@@ -38,11 +36,7 @@ def clear(group: str | None = None) -> Op[int]:
 
 def groups(limit: int = 50, cursor: str | None = None) -> Op[Page[FailureGroup]]:
     """The group with the latest failure comes first."""
-    check_page(limit, cursor)
-    rows, position = yield Script(
-        "read_groups", {"limit": min(limit, SCRIPT_TASKS), "cursor": cursor or False}
-    )
-    return Page[FailureGroup](items=[_group(*row) for row in rows], next_cursor=position)
+    return Page[FailureGroup](**(yield from read_page("read_groups", _group, limit, cursor)))
 
 
 def group(name: str) -> Op[FailureGroup]:

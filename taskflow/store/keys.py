@@ -4,18 +4,16 @@
 """
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from taskflow.core import access
 from taskflow.core.access import ApiKey, NewApiKey, Role
-from taskflow.core.errors import InvalidInput
 from taskflow.core.models import Page
 from taskflow.core.names import new_id
 from taskflow.core.times import from_micros
-from taskflow.store.calls import Command, Key, Op, Script
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Command, Key, Op, Script, action_args
+from taskflow.store.paging import read_page
 
 Credential = dict[str, Any]
 
@@ -46,20 +44,8 @@ def revoke(key_id: str, tenant: str | None) -> Op[Credential]:
 
 def page(tenant: str | None, limit: int, cursor: str | None = None) -> Op[Page[ApiKey]]:
     """Newest first. None stands for every tenant."""
-    if cursor and not re.fullmatch(r"[0-9]{1,16}", cursor):
-        raise InvalidInput("is not a cursor of this list", "cursor")
-    args = {"tenant": tenant or False, "limit": limit + 1, "cursor": cursor or False}
-    rows = yield Script("read_keys", args)
-    items = [
-        ApiKey(
-            **json.loads(document),
-            created_at=from_micros(created_at),
-            last_used_at=used_at and from_micros(used_at),
-        )
-        for document, created_at, used_at in rows[:limit]
-    ]
-    next_cursor = rows[limit - 1][1].decode() if len(rows) > limit else None
-    return Page[ApiKey](items=items, next_cursor=next_cursor)
+    found = yield from read_page("read_keys", _key, limit, cursor, tenant=tenant or False)
+    return Page[ApiKey](**found)
 
 
 def look_up(digests: Sequence[str]) -> Op[list[Credential | None]]:
@@ -80,3 +66,11 @@ def open_session(digest: str, session: Credential, owner: str, seconds: int) -> 
 
 def close_session(digest: str) -> Op[None]:
     yield Command(("DEL", Key(f"credential:{digest}")))
+
+
+def _key(document: bytes, created_at: bytes, used_at: bytes | None) -> ApiKey:
+    return ApiKey(
+        **json.loads(document),
+        created_at=from_micros(created_at),
+        last_used_at=from_micros(used_at) if used_at else None,
+    )

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from taskflow.core.limits import Limit, LimitState, parse_rate
-from taskflow.store.calls import Op, Script
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args
 
 
 def declare(limits: Mapping[str, Limit | None]) -> Op[None]:

@@ -1,16 +1,16 @@
 """Finding tasks. Filters that have no index look at a bounded stretch for each page."""
 
 import json
-import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from taskflow.core.bounds import MAX_PAGE_ITEMS, SCRIPT_TASKS
-from taskflow.core.errors import InvalidInput
+from taskflow.core.bounds import SCRIPT_TASKS
 from taskflow.core.models import Priority, Status, TaskPage, TaskSummary
 from taskflow.core.times import to_micros
 from taskflow.store import records
 from taskflow.store.calls import Op, Script, pairs
+from taskflow.store.paging import check_page
 
 _SCRIPTS_PER_PAGE = 4
 
@@ -29,6 +29,13 @@ class Filter:
     text: str | None = None
     group: str | None = None
 
+    def needles(self) -> dict[str, Any]:
+        """`meta` and `text` as they stand in stored JSON, which a search does not decode."""
+        return {
+            "meta": [_as_stored({key: value}) for key, value in (self.meta or {}).items()],
+            "text": self.text and _as_stored(self.text),
+        }
+
 
 def find(wanted: Filter, limit: int = 50, cursor: str | None = None) -> Op[TaskPage]:
     """Newest first; dead letters by when they failed."""
@@ -40,9 +47,8 @@ def find(wanted: Filter, limit: int = 50, cursor: str | None = None) -> Op[TaskP
         "priority": wanted.priority,
         "since": wanted.since and to_micros(wanted.since),
         "before": wanted.until and to_micros(wanted.until),
-        "meta": [_as_stored({key: value}) for key, value in (wanted.meta or {}).items()],
-        "text": wanted.text and _as_stored(wanted.text),
         "group": wanted.group,
+        **wanted.needles(),
     }
     args = {name: value for name, value in filters.items() if value is not None}
     items: list[TaskSummary] = []
@@ -61,13 +67,6 @@ def find(wanted: Filter, limit: int = 50, cursor: str | None = None) -> Op[TaskP
     return TaskPage(items=items, next_cursor=cursor, scanned=scanned)
 
 
-def check_page(limit: int, cursor: str | None) -> None:
-    if not 1 <= limit <= MAX_PAGE_ITEMS:
-        raise InvalidInput(f"must be from 1 to {MAX_PAGE_ITEMS:,}", "limit")
-    if cursor and not re.fullmatch(r"[0-9]{1,16}", cursor):
-        raise InvalidInput("is not the next_cursor of an earlier page", "cursor")
-
-
 def _as_stored(value: object) -> str:
-    """The inside of a JSON string or object, to look for in JSON that Lua does not decode."""
+    """The inside of a JSON string or object."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))[1:-1]

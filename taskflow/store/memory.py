@@ -4,7 +4,7 @@ from typing import Any
 
 from taskflow.core.errors import ConfigError
 from taskflow.store import scripts
-from taskflow.store.runners import Store
+from taskflow.store.blocking import Store
 
 try:
     import fakeredis

@@ -1,7 +1,6 @@
 """Pausing a queue. Its running tasks finish, and it still takes submissions."""
 
-from taskflow.store.calls import Op, Script
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args
 
 
 def pause(queue: str) -> Op[None]:

@@ -31,7 +31,7 @@ def task(task_id: str, fields: Fields, paused: bool, depends_on: list[bytes]) ->
             "backoff": Backoff(**dict(zip(("base", "factor", "max"), backoff, strict=False))),
             "attempts": _attempts(fields),
             "error": _full_error(fields),
-            "depends_on": depends_on,
+            "depends_on": sorted(depends_on),
             "key": _text(fields, "key"),
             "unique_key": _text(fields, "unique"),
             "callback_url": callback_url and mask_url(callback_url),

@@ -15,9 +15,8 @@ from taskflow.core.schedules import Schedule, ScheduleState
 from taskflow.core.submission import NewTask, Submission
 from taskflow.core.ticks import Plan, next_tick
 from taskflow.core.times import from_micros
-from taskflow.store.calls import Op, Script, pairs
-from taskflow.store.listing import check_page
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args, pairs
+from taskflow.store.paging import read_page
 
 _MOST_PER_SCRIPT = 50
 _RHYTHM = {"cron", "every", "timezone"}
@@ -105,15 +104,10 @@ def get(name: str) -> Op[ScheduleState]:
 
 
 def find(limit: int = 50, cursor: str | None = None) -> Op[Page[ScheduleState]]:
-    check_page(limit, cursor)
-    items: list[ScheduleState] = []
-    while True:
-        page = {"limit": min(limit - len(items), _MOST_PER_SCRIPT), "cursor": cursor or False}
-        rows, position = yield Script("read_schedules", page)
-        items += (_state(_stored(*row)) for row in rows)
-        cursor = position and position.decode()
-        if cursor is None or len(items) == limit:
-            return Page[ScheduleState](items=items, next_cursor=cursor)
+    page = yield from read_page(
+        "read_schedules", lambda *row: _state(_stored(*row)), limit, cursor, _MOST_PER_SCRIPT
+    )
+    return Page[ScheduleState](**page)
 
 
 def due() -> Op[tuple[int, list[Stored]]]:

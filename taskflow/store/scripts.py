@@ -1,7 +1,7 @@
 """Assembles the Lua scripts.
 
-A script's first line gives its flags. One marked `no-writes` is put together with the prelude
-alone; any other also gets the library of transitions, and commits what they buffered.
+A script's first line gives its flags. Each is put together with the prelude. Unless it is marked
+`no-writes` it also gets the library of transitions, and commits what they buffered.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ _LIBRARY = (
     "commit",
 )
 # Redis runs a script's definitions on every call, so these are only for scripts that name them.
-_ON_REQUEST = {"Alerts.": "alerts"}
+_ON_REQUEST = {"Alerts.": "alerts", "Paging.": "paging", "Upstream.": "upstream"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +36,11 @@ class Source:
 @cache
 def source(name: str) -> Source:
     flags, _, body = _read(name).partition("\n")
-    if "no-writes" in flags:
-        parts = [flags, _read("lib/prelude"), body]
-    else:
-        requested = (part for prefix, part in _ON_REQUEST.items() if prefix in body)
-        library = (_read(f"lib/{part}") for part in ("prelude", *_LIBRARY, *requested))
-        parts = [flags, *library, f"return transaction(function()\n{body}\nend)"]
-    text = "\n".join(parts)
+    library = [part for prefix, part in _ON_REQUEST.items() if prefix in body]
+    if "no-writes" not in flags:
+        library = [*_LIBRARY, *library]
+        body = f"return transaction(function()\n{body}\nend)"
+    text = "\n".join([flags, *(_read(f"lib/{part}") for part in ("prelude", *library)), body])
     return Source(text, hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest())
 
 

@@ -5,10 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from taskflow.core.models import FINISHED, LogLine, Priority, Task, TaskResult
-from taskflow.core.names import new_id
 from taskflow.core.times import to_micros
 from taskflow.store import events, records
-from taskflow.store.calls import Op, Pause, Script, pairs
+from taskflow.store.calls import Op, Pause, Script, action_args, pairs
 
 
 def get(task_id: str) -> Op[Task]:
@@ -75,10 +74,3 @@ def edit(
     """Change a pending task. Raises `WrongState` or `VersionMismatch`."""
     micros = run_at and max(to_micros(run_at), 1)
     yield Script("edit", action_args(id=task_id, version=version, priority=priority, run_at=micros))
-
-
-def action_args(**args: Any) -> dict[str, Any]:
-    """Arguments of an operator's action. Its receipt lets a resend get the first answer."""
-    return {name: value for name, value in args.items() if value is not None} | {
-        "receipt": new_id("receipt")
-    }

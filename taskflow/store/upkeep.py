@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from taskflow.core.failures import Failure
 from taskflow.core.times import from_micros
 from taskflow.store.calls import Command, Key, Op, Script
 from taskflow.store.claims import failure_args
-from taskflow.store.workers import SILENT
+
+_SILENT = Failure("WorkerLost", "the worker stopped renewing its lease")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,7 @@ def promote() -> Op[Step]:
 
 def recover() -> Op[Step]:
     """Requeue the tasks of workers whose lease has run out, and evict those workers."""
-    count, more = yield Script("recover", {"failure": failure_args(SILENT)})
+    count, more = yield Script("recover", {"failure": failure_args(_SILENT)})
     return Step(count, 0 if more else None)
 
 

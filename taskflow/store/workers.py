@@ -13,8 +13,6 @@ from taskflow.core.times import from_micros
 from taskflow.store.calls import Op, Script
 from taskflow.store.claims import failure_args
 
-SILENT = Failure("WorkerLost", "the worker stopped renewing its lease")
-
 
 @dataclass(frozen=True, slots=True)
 class Vitals:
@@ -67,7 +65,7 @@ def depart(departure: Departure) -> Op[None]:
     args = {
         "worker": departure.worker_id,
         "outcome": departure.outcome,
-        "failure": bool(departure.failure) and failure_args(departure.failure or SILENT),
+        "failure": failure_args(departure.failure) if departure.failure else False,
         "started": dict.fromkeys(departure.started, "started")
         | dict.fromkeys(departure.timed_out, "timeout"),
         "timeout": failure_args(

@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from taskflow.core.bounds import SCRIPT_TASKS
 from taskflow.core.models import STATUSES, Page
 from taskflow.core.times import from_micros
 from taskflow.core.workflows import Workflow, WorkflowNode, WorkflowSummary, workflow_status
 from taskflow.store import records
-from taskflow.store.calls import Op, Script, pairs
-from taskflow.store.listing import check_page
-from taskflow.store.tasks import action_args
+from taskflow.store.calls import Op, Script, action_args, pairs
+from taskflow.store.paging import read_page
 
 
 def get(workflow_id: str) -> Op[Workflow]:
@@ -38,11 +36,8 @@ def summarise(workflow_id: str) -> Op[WorkflowSummary]:
 
 
 def find(limit: int = 50, cursor: str | None = None) -> Op[Page[WorkflowSummary]]:
-    check_page(limit, cursor)
-    rows, position = yield Script(
-        "read_workflows", {"limit": min(limit, SCRIPT_TASKS), "cursor": cursor or False}
-    )
-    return Page[WorkflowSummary](items=[_summary(*row) for row in rows], next_cursor=position)
+    page = yield from read_page("read_workflows", _summary, limit, cursor)
+    return Page[WorkflowSummary](**page)
 
 
 def cancel(workflow_id: str) -> Op[int]:

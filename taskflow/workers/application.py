@@ -13,7 +13,7 @@ from taskflow.core.threads import start_vital
 from taskflow.sdk import loading
 from taskflow.sdk import logs as task_logs
 from taskflow.sdk.context import running_task
-from taskflow.store.runners import Store
+from taskflow.store import Store
 from taskflow.workers.messages import Assignment
 
 log = logging.getLogger("taskflow.worker")

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from taskflow.core.errors import TaskflowError
 from taskflow.core.threads import start_vital
-from taskflow.store import claims
-from taskflow.store.runners import Store
+from taskflow.store import Store, claims
 
 _WAIT_SECONDS = 1
 

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from taskflow.core.errors import TaskflowError
 from taskflow.core.outages import OutageLog
 from taskflow.core.threads import start_vital
-from taskflow.store import workers
-from taskflow.store.runners import Store
+from taskflow.store import Store, workers
 from taskflow.store.workers import Departure, Vitals
 
 log = logging.getLogger("taskflow.worker")

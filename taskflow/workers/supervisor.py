@@ -8,7 +8,7 @@ from taskflow.core.errors import ConfigError
 from taskflow.core.settings import Settings
 from taskflow.scheduler.loop import Upkeep
 from taskflow.scheduler.passes import essential_passes
-from taskflow.store.runners import Store
+from taskflow.store import Store
 from taskflow.workers import processes
 from taskflow.workers.leases import Leases
 from taskflow.workers.member import Member

@@ -8,9 +8,8 @@ from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import TaskflowError
 from taskflow.core.failures import Failure
 from taskflow.sdk.execution import INVALID_PAYLOAD
-from taskflow.store import catalog
+from taskflow.store import Store, catalog
 from taskflow.store.claims import Claim, Report
-from taskflow.store.runners import Store
 from taskflow.workers.jobs import Job
 
 log = logging.getLogger("taskflow.worker")

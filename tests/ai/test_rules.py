@@ -7,7 +7,7 @@ from taskflow.ai.prompts.options import Unsure
 from taskflow.ai.prompts.rules import Rules
 from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput
-from taskflow.sdk.loading import builtin_entries
+from taskflow.sdk.remote import builtin_entries
 
 
 def entry(name, description, required="", /, **fields):

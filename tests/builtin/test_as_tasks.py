@@ -11,7 +11,7 @@ from examples import tasks as examples
 from taskflow import testing
 from taskflow.core.errors import ConfigError, InvalidInput
 from taskflow.sdk.context import RunningTask
-from taskflow.sdk.loading import builtin_entries
+from taskflow.sdk.remote import builtin_entries
 
 app = examples.app
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from taskflow.core.errors import NotFound
-from taskflow.store import diagnosis, metrics, tasks
+from taskflow.store import integrity, metrics, tasks
 from tests.chaos.handlers import CONCURRENCY
 
 FAILINGS = (
@@ -88,7 +88,7 @@ def audit(store, producer, ledger_path, deaths):
     counts["over the limit"] = sum(
         running > CONCURRENCY for running in itertools.accumulate(step for _, step in changes)
     )
-    counts["index faults"] = len(store.run(diagnosis.verify()))
+    counts["index faults"] = len(store.run(integrity.verify()))
     return findings
 
 

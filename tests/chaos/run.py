@@ -14,8 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from taskflow.store import metrics
-from taskflow.store.runners import Store
+from taskflow.store import Store, metrics
 from tests.chaos import handlers
 from tests.chaos.audit import audit
 from tests.chaos.faults import System

@@ -9,7 +9,7 @@ from kombu import pools
 
 from taskflow import Taskflow
 from taskflow.interop.broker import waiting_in
-from taskflow.store import Store, diagnosis
+from taskflow.store import Store, integrity
 from tests.interop.pages import write_examples
 from tests.support.rabbitmq import RabbitMQ
 from tests.support.servers import RedisServer
@@ -89,7 +89,7 @@ def site(tmp_path_factory):
         yield site
         pools.reset()
         site.worker.kill_all()
-        assert site.store.run(diagnosis.verify()) == []
+        assert site.store.run(integrity.verify()) == []
 
 
 @pytest.fixture

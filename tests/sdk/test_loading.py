@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from taskflow import ConfigError
-from taskflow.sdk.loading import builtin_entries, load
+from taskflow.sdk.remote import builtin_entries, load
 
 APP = "from taskflow import Taskflow\napp = Taskflow({})\n"
 

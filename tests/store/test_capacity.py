@@ -6,8 +6,7 @@ import pytest
 
 from taskflow.core.errors import ConfigError, StoreFull
 from taskflow.core.models import LogLine
-from taskflow.store import claims, diagnosis, dlq, listing, metrics, tasks, upkeep
-from taskflow.store.runners import Store
+from taskflow.store import Store, claims, diagnosis, dlq, integrity, listing, metrics, tasks, upkeep
 from tests.support.servers import RedisServer
 from tests.support.simulation import SimulatedWorker, exhaust, submit, submit_many
 
@@ -111,7 +110,7 @@ def test_a_record_removed_by_hand_is_reported_and_skipped_wherever_it_was(
     orphans = [dead, running, delayed, ready]
     raw.delete(*(f"{PREFIX}task:{each}" for each in orphans))
 
-    faults = "\n".join(store.run(diagnosis.verify()))
+    faults = "\n".join(store.run(integrity.verify()))
     assert all(f"{each} has no record" in faults for each in orphans)
     assert [each.task_id for each in store.run(listing.find(listing.Filter())).items] == [good]
     worker.complete(claim)
@@ -134,7 +133,7 @@ def test_verification_finds_indexes_that_disagree(store, worker, raw, damage, fi
     submit_many(store, 2)
     worker.claim_one()
     raw.execute_command(*damage)
-    (fault,) = store.run(diagnosis.verify())
+    (fault,) = store.run(integrity.verify())
     assert finding in fault
 
 

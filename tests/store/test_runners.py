@@ -6,8 +6,7 @@ import itertools
 import pytest
 
 from taskflow.core.errors import StoreUnavailable
-from taskflow.store import metrics, submissions, tasks
-from taskflow.store.runners import AsyncStore, Store
+from taskflow.store import AsyncStore, Store, metrics, submissions, tasks
 from tests.support.proxy import Proxy
 from tests.support.servers import RedisServer
 from tests.support.simulation import new_task, submit, submit_many

@@ -19,10 +19,9 @@ from taskflow.core.errors import WrongState
 from taskflow.core.limits import Limit
 from taskflow.core.models import PRIORITIES
 from taskflow.core.workflows import link
-from taskflow.store import diagnosis, dlq, limits, submissions, tasks, upkeep
+from taskflow.store import Store, dlq, integrity, limits, submissions, tasks, upkeep
 from taskflow.store.calls import Script
 from taskflow.store.claims import Report
-from taskflow.store.runners import Store
 from tests.support.simulation import BROKEN, SimulatedWorker, exhaust, new_task
 
 CONCURRENCY = 2
@@ -220,7 +219,7 @@ class Machine(RuleBasedStateMachine):
             stored = self.store.run(tasks.result(task_id))
             assert (stored.status, stored.result) == (task.status, task.result)
         assert self.raw.zcard("taskflow:{default}:created") == len(self.tasks)
-        assert self.store.run(diagnosis.verify()) == []
+        assert self.store.run(integrity.verify()) == []
         self.store.random = random
 
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import httpx2
 
-from taskflow.store import workers
-from taskflow.store.runners import Store
+from taskflow.store import Store, workers
 from tests.support.servers import free_port
 from tests.support.waiting import until
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from taskflow.store.runners import AsyncStore, Store
+from taskflow.store import AsyncStore, Store
 from tests.topology.groups import Certificates
 
 

@@ -8,8 +8,7 @@ import pytest
 import redis
 
 from taskflow.core.errors import ConfigError, StoreUnavailable, TaskflowError
-from taskflow.store import tasks, urls
-from taskflow.store.runners import Store
+from taskflow.store import Store, tasks, urls
 from tests.support.simulation import submit
 from tests.support.stack import CHECKOUT
 from tests.topology.groups import PASSWORD, Server, add_user

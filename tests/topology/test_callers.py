@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from taskflow.core.errors import StoreUnavailable
-from taskflow.store import tasks, upkeep
-from taskflow.store.runners import AsyncStore
+from taskflow.store import AsyncStore, tasks, upkeep
 from tests.support.proxy import Proxy
 from tests.support.simulation import submit
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from taskflow.core.errors import ConfigError, StoreUnavailable
-from taskflow.store import claims, diagnosis, keys, metrics, tasks, tenants
+from taskflow.store import claims, diagnosis, integrity, keys, metrics, tasks, tenants
 from taskflow.store.claims import Appetite, Report
 from tests.support.servers import free_port
 from tests.support.simulation import SimulatedWorker, submit, submit_many
@@ -82,7 +82,7 @@ def test_a_half_moved_tenant_is_refused_whole_and_resumes_intact(cluster, open_b
     worker.complete(claim)
     assert worker.drain() == submitted[1:]
     assert stores[1].run(metrics.overview()).totals.completed == 20
-    assert stores[1].run(diagnosis.verify()) == []
+    assert stores[1].run(integrity.verify()) == []
     assert not count_keys(move.source, "moving")
 
 
@@ -105,4 +105,4 @@ def test_a_quick_move_under_load_only_delays_calls(cluster, open_both):
             each.result()
     assert {len(stores[0].run(tasks.get(each)).attempts) for each in submitted} == {1}
     assert stores[0].run(metrics.overview()).totals.completed == 300
-    assert stores[0].run(diagnosis.verify()) == []
+    assert stores[0].run(integrity.verify()) == []

@@ -9,8 +9,7 @@ import httpx2
 import pytest
 
 from taskflow.core.errors import StoreUnavailable
-from taskflow.store import diagnosis, metrics, tasks
-from taskflow.store.runners import Store
+from taskflow.store import Store, integrity, metrics, tasks
 from tests.support.simulation import submit
 from tests.support.stack import Stack
 from tests.support.waiting import until
@@ -97,7 +96,7 @@ def test_work_resumes_unaided_and_no_acknowledged_task_is_lost(form, tmp_path, t
             for value, task_id in enumerate(own):
                 if task_id:
                     assert store.run(tasks.await_result(task_id, 60)).result == value
-        assert store.run(diagnosis.verify()) == []
+        assert store.run(integrity.verify()) == []
         for process in stack.processes:
             assert process.poll() is None
             assert "hunter" not in process.output

@@ -9,8 +9,7 @@ import pytest
 from taskflow.api.intake import Intake
 from taskflow.core.errors import StoreUnavailable
 from taskflow.core.settings import Settings
-from taskflow.store import diagnosis, submissions, tasks
-from taskflow.store.runners import AsyncStore
+from taskflow.store import AsyncStore, diagnosis, submissions, tasks
 from taskflow.store.submissions import Idempotency
 from tests.support.simulation import new_task, submit, submit_many
 from tests.topology.groups import Server

@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from taskflow.store import metrics, tasks, workers
-from taskflow.store.runners import Store
+from taskflow.store import Store, metrics, tasks, workers
 from tests.support.proxy import Proxy
 from tests.support.servers import RedisServer
 from tests.support.simulation import submit

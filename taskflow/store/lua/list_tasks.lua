@@ -59,7 +59,7 @@ end
 local exact = args.text and P .. 'task:' .. args.text
 if exact and not args.cursor and matches(args.text, exact) then return { { row(args.text, exact) }, false, 1 } end
 
-local index, highest, lowest = 'created', below(args.cursor), args.since and int(args.since) or '-inf'
+local index, highest, lowest = 'created', Paging.below(args.cursor), args.since and int(args.since) or '-inf'
 if args.status == 'failed' then
   index = args.group and 'dlq:group:' .. args.group or 'dlq'
 else
@@ -80,5 +80,5 @@ while true do
     if matches(found[i], key) then rows[#rows + 1] = row(found[i], key) end
     looked_at, cursor = looked_at + 1, found[i + 1]
   end
-  highest = below(int(cursor))
+  highest = Paging.below(int(cursor))
 end

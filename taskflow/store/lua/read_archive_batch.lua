@@ -12,12 +12,6 @@ local function weighed(values)
   return values
 end
 
-local function dependencies(id)
-  local labelled, parents = weighed(call('HRANDFIELD', P .. 'upstream:' .. id, '1000', 'WITHVALUES')), {}
-  for i = 2, #labelled, 2 do parents[#parents + 1] = labelled[i] end
-  return parents
-end
-
 local changes = {}
 local found = call('ZRANGE', P .. 'archive:changed', '0', int(MOST_TASKS - 1), 'WITHSCORES')
 for i = 1, #found, 2 do
@@ -27,7 +21,7 @@ for i = 1, #found, 2 do
   local task, change = read(key, { 'created_at', 'status', 'blockers' }), { found[i], int(found[i + 1]) }
   if task.created_at == created_at and task.status ~= 'pending' and task.status ~= 'running' then
     change[3] = weighed(call('HGETALL', key))
-    change[4] = task.blockers and dependencies(id) or {}
+    change[4] = task.blockers and weighed(Upstream.sample(id)) or {}
     change[5] = weighed(call('LRANGE', P .. 'logs:' .. id, '0', '-1'))
   end
   changes[#changes + 1] = change

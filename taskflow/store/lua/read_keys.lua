@@ -1,15 +1,12 @@
 #!lua flags=no-writes
--- Answers a page of API keys, each as {its JSON, when it was created, when it was last used}.
+-- Answers {a page of API keys, the next cursor or false}.
+-- A key is {its JSON, when it was created, when it was last used}.
 
-local index = P .. (args.tenant and 'keys:of:' .. args.tenant or 'keys')
-local found = call('ZRANGE', index, below(args.cursor), '-inf', 'BYSCORE', 'REV', 'LIMIT', '0',
-  int(args.limit), 'WITHSCORES')
-local rows = {}
-for i = 1, #found, 2 do
-  local digest = call('HGET', P .. 'keys:digests', found[i])
+local function row(id, created_at)
+  local digest = call('HGET', P .. 'keys:digests', id)
   local document = digest and call('GET', P .. 'credential:' .. digest)
-  if document then
-    rows[#rows + 1] = { document, int(found[i + 1]), call('HGET', P .. 'keys:used', found[i]) }
-  end
+  if not document then return nil end
+  return { document, int(created_at), call('HGET', P .. 'keys:used', id) }
 end
-return rows
+
+return Paging.read(args.tenant and 'keys:of:' .. args.tenant or 'keys', row)

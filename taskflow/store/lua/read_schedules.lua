@@ -9,12 +9,4 @@ if args.name then
   end
   return { { row(args.name) }, false }
 end
-
-local found = call('ZRANGE', P .. 'schedules',
-  below(args.cursor), '-inf', 'BYSCORE', 'REV', 'LIMIT', '0', int(args.limit + 1), 'WITHSCORES')
-local rows = {}
-for i = 1, #found, 2 do
-  if #rows == args.limit then return { rows, int(found[i - 1]) } end
-  rows[#rows + 1] = row(found[i])
-end
-return { rows, false }
+return Paging.read('schedules', row)

@@ -5,10 +5,4 @@ local key = P .. 'task:' .. args.id
 local task = read(key, { 'status', 'queue', 'blockers' })
 if not task.status then no_such_task(args.id) end
 
-local parents = {}
-if task.blockers then
-  local labelled = call('HRANDFIELD', P .. 'upstream:' .. args.id, '1000', 'WITHVALUES')
-  for i = 2, #labelled, 2 do parents[#parents + 1] = labelled[i] end
-  table.sort(parents)
-end
-return { call('HGETALL', key), is_paused(task.queue), parents }
+return { call('HGETALL', key), is_paused(task.queue), task.blockers and Upstream.sample(args.id) or {} }

@@ -27,7 +27,7 @@ function Life.place(task, to_front)
     if lane then
       Limits.hold(task, lane)
     elseif to_front then
-      Queue.push_front(task)
+      Queue.push(task, to_front)
     else
       Task.save(task, 'wait', '', 'ready_at', stamp())
       Queue.push(task)

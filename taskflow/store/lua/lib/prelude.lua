@@ -46,6 +46,3 @@ local function no_such_task(id) refuse('not_found', 'no task has the id ' .. id)
 local function is_paused(queue)
   return call('SISMEMBER', P .. 'paused', queue or 'default')
 end
-
--- The upper bound of a page of a sorted set that is read from its highest score down.
-local function below(cursor) return cursor and '(' .. cursor or '+inf' end

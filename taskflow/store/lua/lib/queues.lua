@@ -15,17 +15,14 @@ function Queue.change_depth(list, amount) depth_changes[list] = (depth_changes[l
 
 function Queue.wake(queue) woken[queue] = true end
 
-function Queue.push(task)
-  local list = Queue.list_of(task)
-  local entries = group_of(pushes, list)
-  entries[#entries + 1] = task.id .. ':' .. (task.ready_at or task.created_at)
-  Queue.change_depth(list, 1)
-  Queue.wake(task.queue or 'default')
-end
-
-function Queue.push_front(task)
-  local list = Queue.list_of(task)
-  call('LPUSH', P .. 'queue:' .. list, task.id .. ':' .. (task.ready_at or task.created_at))
+function Queue.push(task, to_front)
+  local list, entry = Queue.list_of(task), task.id .. ':' .. (task.ready_at or task.created_at)
+  if to_front then
+    call('LPUSH', P .. 'queue:' .. list, entry)
+  else
+    local entries = group_of(pushes, list)
+    entries[#entries + 1] = entry
+  end
   Queue.change_depth(list, 1)
   Queue.wake(task.queue or 'default')
 end

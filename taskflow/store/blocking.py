@@ -1,0 +1,130 @@
+"""Runs store operations on the calling thread."""
+
+import os
+import time
+import weakref
+from collections import deque
+from typing import Any, TypeVar
+
+from redis.exceptions import NoScriptError, RedisError
+
+from taskflow.core.errors import TaskflowError
+from taskflow.store.calls import Call, Command, Op, Pause, Script
+from taskflow.store.refusals import is_outage, translate
+from taskflow.store.runner import Runner, blocking_time, is_whole_reply, leads_to
+from taskflow.store.tries import Tries
+from taskflow.store.urls import Node
+
+T = TypeVar("T")
+
+_MOST_IDLE = 32
+
+
+class Store(Runner):
+    """Safe across threads and `fork`."""
+
+    def __init__(
+        self, url: str, tenant: str = "default", timeout: float = 2.5, replicas: int = 0
+    ) -> None:
+        super().__init__(url, tenant, timeout, replicas)
+        self._idle: deque[Any] = deque()
+        self._pid = os.getpid()
+        weakref.finalize(self, _disconnect, self._idle)
+
+    def run(self, op: Op[T]) -> T:
+        try:
+            call = next(op)
+            while True:
+                try:
+                    reply = self._answer(call)
+                except TaskflowError as error:
+                    call = op.throw(error)
+                else:
+                    call = op.send(reply)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+    def close(self) -> None:
+        _disconnect(self._idle)
+
+    def _answer(self, call: Call) -> Any:
+        if isinstance(call, Pause):
+            return time.sleep(call.seconds)
+        seconds, started_at, tries = self._try_seconds, time.monotonic(), None
+        while True:
+            try:
+                return self._send(call, seconds)
+            except (RedisError, OSError) as error:
+                if is_outage(error):
+                    self.close()  # The idle connections have probably met the same fate.
+                tries = tries or Tries(seconds, started_at, self._locator, self._slot)
+                if (pause := tries.pause_after(error)) is None:
+                    raise translate(error, self._address.url.shown) from None
+            seconds = tries.seconds - pause
+            time.sleep(pause)
+
+    def _send(self, call: Script | Command, seconds: float) -> Any:
+        node = None
+        if self._locator and not (node := self._locator.known(self._slot)):
+            asked_at = time.monotonic()
+            node = self._locator.conclude(self._slot, self._locator.survey().result(seconds))
+            seconds = max(seconds - (time.monotonic() - asked_at), seconds / 5)
+        connection = self._take(node)
+        try:
+            try:
+                connection.send_packed_command(self._pack(call), check_health=False)
+                reply = connection.read_response(timeout=seconds + blocking_time(call))
+            except NoScriptError:
+                connection.send_packed_command(self._pack(call, with_source=True))
+                reply = connection.read_response(timeout=seconds)
+            if self._replicas and isinstance(call, Script) and call.acknowledges:
+                self._await_replicas(connection, seconds)
+        except BaseException as error:
+            if is_whole_reply(error):
+                self._put_back(connection)
+            else:
+                connection.disconnect()  # Its reply may still come, and must reach nobody.
+            raise
+        self._put_back(connection)
+        return reply
+
+    def _await_replicas(self, connection: Any, seconds: float) -> None:
+        connection.send_packed_command(self._pack_wait(seconds), check_health=False)
+        try:
+            connection.read_response(timeout=seconds)
+        except RedisError:
+            connection.disconnect()  # The second reply is still to come.
+            raise
+        self._check_replicated(connection.read_response(timeout=seconds))
+
+    def _take(self, node: Node | None) -> Any:
+        if self._pid != os.getpid():
+            self.close()  # Closes only this process's copies of the sockets.
+            self._pid = os.getpid()
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                return self._connect(node)
+            if leads_to(connection, node):
+                return connection
+            connection.disconnect()
+
+    def _put_back(self, connection: Any) -> None:
+        if len(self._idle) < _MOST_IDLE:
+            self._idle.append(connection)
+        else:
+            connection.disconnect()
+
+    def _connect(self, node: Node | None) -> Any:
+        return self._address.connection(node)
+
+
+def _disconnect(connections: deque[Any]) -> None:
+    while True:
+        try:
+            connection = connections.pop()
+        except IndexError:
+            return
+        connection.disconnect()

@@ -1,0 +1,100 @@
+"""What the two runners of store operations share. One blocks, and the other awaits.
+
+Every script is harmless when sent twice, so a call that meets an outage is sent once more on a new
+connection. Both tries together take at most `timeout` seconds.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, Self
+
+import hiredis
+import pydantic_core
+from redis.crc import key_slot
+from redis.exceptions import RedisError
+
+from taskflow.core.errors import ConfigError
+from taskflow.core.names import SHORT_NAME_PATTERN
+from taskflow.core.settings import Settings
+from taskflow.store import scripts
+from taskflow.store.address import Address, store_url
+from taskflow.store.calls import Command, Key, Script
+from taskflow.store.locator import locator_for
+from taskflow.store.refusals import Unreplicated, is_outage
+from taskflow.store.urls import Node
+
+_encode: Callable[[Any], bytes] = hiredis.pack_command
+
+# WAIT covers only what its own connection wrote, and a resend or a repeat writes nothing. Replicas
+# apply writes in order, so one that has this write has all that came before.
+_MARK = "#!lua flags=allow-oom\nreturn redis.call('HINCRBY', KEYS[1], 'marks', 1)"
+# Of a try's time. The rest is for learning that the wait was in vain.
+_REPLICA_SHARE = 0.8
+
+
+class Runner:
+    def __init__(
+        self, url: str, tenant: str = "default", timeout: float = 2.5, replicas: int = 0
+    ) -> None:
+        if not re.fullmatch(SHORT_NAME_PATTERN, tenant):
+            raise ConfigError(f"the tenant {tenant!r} is not 1 to 64 letters, digits or _.-")
+        self.url = url
+        self.tenant = tenant
+        self._prefix = f"taskflow:{{{tenant}}}:"
+        # The first key routes a script in a cluster, and gives it the tenant's prefix. The second
+        # never exists, so a node that is handing the slot over refuses the script whole. It would
+        # otherwise start, and fail halfway at the first key that had left.
+        self._keys = (2, f"{self._prefix}meta".encode(), f"{self._prefix}absent".encode())
+        self._slot = key_slot(self._prefix.encode())
+        self._try_seconds = timeout / 2
+        self._replicas = replicas
+        self._address = Address(url, self._try_seconds)
+        moves = self._address.url.kind in ("sentinel", "cluster")
+        self._locator = locator_for(url, self._try_seconds) if moves else None
+
+    @classmethod
+    def from_settings(
+        cls, settings: Settings, url: str | None = None, tenant: str | None = None
+    ) -> Self:
+        """Connects on first use."""
+        return cls(
+            url or store_url(settings),
+            tenant or settings.tenant,
+            settings.store_timeout,
+            settings.wait_replicas,
+        )
+
+    def _pack(self, call: Script | Command, with_source: bool = False) -> list[bytes]:
+        if isinstance(call, Command):
+            words = tuple(self._prefix + w if isinstance(w, Key) else w for w in call.words)
+        else:
+            source = scripts.source(call.name)
+            start = ("EVAL", self._script_text(source)) if with_source else ("EVALSHA", source.sha)
+            words = (*start, *self._keys, pydantic_core.to_json(call.args), *call.blobs)
+        return [_encode(words)]
+
+    def _pack_wait(self, seconds: float) -> list[bytes]:
+        """Two commands. The second answers how many replicas have everything written so far."""
+        milliseconds = max(1, int(seconds * _REPLICA_SHARE * 1000))
+        mark = _encode(("EVAL", _MARK, *self._keys))
+        return [mark + _encode(("WAIT", self._replicas, milliseconds))]
+
+    def _script_text(self, source: scripts.Source) -> str:
+        return source.text
+
+    def _check_replicated(self, confirmed: int) -> None:
+        if confirmed < self._replicas:
+            raise Unreplicated(confirmed, self._replicas)
+
+
+def blocking_time(call: Script | Command) -> float:
+    return call.blocks if isinstance(call, Command) else 0
+
+
+def leads_to(connection: Any, node: Node | None) -> bool:
+    return node is None or node == (connection.host, connection.port)
+
+
+def is_whole_reply(error: BaseException) -> bool:
+    """Whether the error was the server's whole reply, so that no other can follow it."""
+    return isinstance(error, RedisError) and not is_outage(error)
