@@ -156,17 +156,6 @@ def fill_key(entry: CatalogEntry, payload: Mapping[str, Any]) -> str:
     return key
 
 
-def refill_key(
-    entry: CatalogEntry, key: str | None, before: Mapping[str, Any], after: Mapping[str, Any]
-) -> str | None:
-    """A task's new key after an edit of its payload. None keeps one that its submitter chose."""
-    try:
-        is_filled = entry.key and (key or "") == fill_key(entry, before)
-    except InvalidInput:
-        return None
-    return fill_key(entry, after) if is_filled else None
-
-
 _DEFAULT_BACKOFF = Backoff()
 
 

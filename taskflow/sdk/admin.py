@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
-from taskflow.core import jsonio
 from taskflow.core.limits import Limit, LimitState
-from taskflow.core.masking import restore_credentials
 from taskflow.core.metrics import QueueMetrics
 from taskflow.core.models import FailureGroup, Page, Priority, Status, TaskPage
 from taskflow.core.names import ShortName, TaskName
+from taskflow.core.revision import revise
 from taskflow.core.submission import AnyCasePriority, Meta, Moment, Request, Seconds
 from taskflow.sdk.handles import check_id
 from taskflow.sdk.link import Link
@@ -115,10 +114,10 @@ class DeadLetters:
         if payload is None:
             return (yield from dlq.retry(task_id, delay))
         task = yield from tasks.get(task_id)
-        original = yield from tasks.unmasked_payload(task_id)
-        restored = restore_credentials(by_name(task.name, payload, {}).payload, original)
-        yield from self._known.prepare(by_name(task.name, restored, {}), allow_unknown=True)
-        yield from dlq.retry(task_id, delay, jsonio.encode(restored, "payload"), task.version)
+        stored = yield from tasks.unmasked_payload(task_id)
+        edit = by_name(task.name, payload, {}).payload
+        revised = revise(task, stored, edit, (yield from self._known.refresh()))
+        yield from dlq.retry(task_id, delay, revised.payload, task.version, revised.key)
 
 
 class Queues:

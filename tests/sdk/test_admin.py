@@ -60,6 +60,29 @@ def test_an_edited_payload_is_checked_and_keeps_its_credentials(app, fetch, work
         app.dlq.retry(handle.id)
 
 
+def test_an_edited_payload_fills_the_key_again_unless_it_was_chosen(app, work):
+    @app.task(concurrency=1, key="{user}")
+    def sync(user: str):
+        raise PermanentError("no such user")
+
+    filled, chosen = sync.submit("ada"), sync.options(key="mine").submit("ada")
+    work()
+    for handle in (filled, chosen):
+        app.dlq.retry(handle.id, payload={"user": "bob"})
+    assert (filled.get().key, chosen.get().key) == ("bob", "mine")
+
+
+def test_an_edited_payload_may_keep_or_drop_its_action_but_not_change_it(app, worker):
+    handle = app.submit("cpu", {"action": "prime", "n": 1}, max_retries=0)
+    worker.fail(worker.claim_one())
+    with pytest.raises(InvalidInput, match=r"runs cpu\.primes again"):
+        app.dlq.retry(handle.id, payload={"action": "factorial", "n": 2})
+    for payload in ({"action": "prime", "n": 2}, {"n": 3}):
+        app.dlq.retry(handle.id, payload=payload)
+        assert handle.get().payload == payload
+        worker.fail(worker.claim_one())
+
+
 def test_a_paused_queue_waits(app, fetch, work):
     app.queues.pause("default")
     fetch.submit(1)

@@ -8,13 +8,12 @@ from typing import Any, Literal
 from taskflow.ai.prompts import lexicon
 from taskflow.ai.prompts.lexicon import stem
 from taskflow.core.catalog import Catalog, CatalogEntry
+from taskflow.core.revision import CALLBACK
 
 Shape = Literal[
     "choice", "flag", "number", "url", "path", "email", "date", "text", "list", "object", "any"
 ]
 
-# Taskflow queues this one itself.
-_INTERNAL = frozenset({"api.callback"})
 _CONNECTIVES = frozenset({"a", "an", "the", "of", "to", "for", "and", "or", "in", "by", "task"})
 # In a name these may matter, as in `sign_on`. In a description they tell no task from another.
 _LINKING = _CONNECTIVES | {"on", "at", "as", "with", "from", "into", "through", "it", "its", "that"}
@@ -60,7 +59,8 @@ class Profile:
 
 
 def offered(catalog: Catalog) -> list[CatalogEntry]:
-    return [entry for entry in catalog.entries() if entry.name not in _INTERNAL]
+    """Only Taskflow itself queues a callback."""
+    return [entry for entry in catalog.entries() if entry.name != CALLBACK]
 
 
 def profile(entry: CatalogEntry) -> Profile:

@@ -1,24 +1,21 @@
 """The dead-letter queue, and its failure groups."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Response
 
 from taskflow.api.access.visits import noted
-from taskflow.api.admission import CALLBACK
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.filters import DeadLetterQuery
 from taskflow.api.parameters import Cursor, GroupPath, IfMatch, PageLimit, TaskIdPath
 from taskflow.api.routers.tasks import get_task
 from taskflow.api.routing import new_router
-from taskflow.api.tenants import Tenant
-from taskflow.core import jsonio
-from taskflow.core.catalog import Catalog
-from taskflow.core.errors import InvalidInput, NotFound, UnknownTask
-from taskflow.core.masking import restore_credentials
+from taskflow.core.errors import NotFound
 from taskflow.core.models import FailureGroup, Page, Record, Task, TaskPage
-from taskflow.core.submission import Request, Seconds, refill_key
+from taskflow.core.revision import revise
+from taskflow.core.submission import Request, Seconds
 from taskflow.store import dlq, tasks
 
 router = new_router("dead letters")
@@ -107,33 +104,8 @@ async def retry_dead_letter(
     retry = retry or Retry()
     payload = key = None
     if retry.payload is not None:
-        payload, key = await _edited(tenant, task_id, retry.payload)
+        task = await tenant.store.run(tasks.get(task_id))
+        stored = await tenant.store.run(tasks.unmasked_payload(task_id))
+        payload, key = await tenant.catalog.apply(partial(revise, task, stored, retry.payload))
     await tenant.store.run(dlq.retry(task_id, retry.delay, payload, version, key))
     return await get_task(task_id, response, tenant)
-
-
-async def _edited(tenant: Tenant, task_id: str, edit: dict[str, Any]) -> tuple[bytes, str | None]:
-    """The payload to store and any new key, given an edit of what the caller was shown."""
-    task = await tenant.store.run(tasks.get(task_id))
-    original = await tenant.store.run(tasks.unmasked_payload(task_id))
-
-    def check(catalog: Catalog) -> tuple[bytes, str | None]:
-        payload = restore_credentials(edit, original)
-        encoded = jsonio.encode(payload, "payload")
-        if task.name == CALLBACK and payload.get("state") != original["state"]:
-            raise InvalidInput("a callback tells what happened; only its url can change", "payload")
-        try:
-            match = catalog.match(task.type, payload)
-        except UnknownTask:
-            if catalog.get(task.name):
-                raise
-            return encoded, None
-        # The store keeps which task runs, and which field of the payload named it.
-        if match.entry.name != task.name or (match.selector and match.selector not in original):
-            reason = f"a retry runs {task.name} again; submit a new task to change the action"
-            raise InvalidInput(reason, "payload")
-        # A damaged payload is kept as text.
-        before = original if isinstance(original, dict) else {}
-        return encoded, refill_key(match.entry, task.key, before, payload)
-
-    return await tenant.catalog.apply(check)
