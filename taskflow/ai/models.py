@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from taskflow.ai.settings import AISettings
 from taskflow.core import jsonio
 from taskflow.core.ai_usage import ModelCall, Usage
-from taskflow.core.errors import InvalidInput, reason_of
+from taskflow.core.errors import InvalidInput, first_fault
 
 log = logging.getLogger(__name__)
 
@@ -130,6 +130,5 @@ def _json_in(text: str) -> Any:
 
 def _objection(error: InvalidInput | ValidationError) -> str:
     if isinstance(error, ValidationError):
-        fault = error.errors()[0]
-        error = InvalidInput(reason_of(fault), *fault["loc"])
+        error = first_fault(error)
     return str(error)[:500]

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import socket
 from contextlib import suppress
 
@@ -11,7 +10,7 @@ import uvicorn
 from taskflow.api.app import create_app
 from taskflow.api.tenants import Tenants
 from taskflow.core import logs
-from taskflow.core.errors import ConfigError
+from taskflow.core.listening import http_url, listen
 from taskflow.core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,9 +37,8 @@ def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
     # collector would walk them, and everything imported, over and over.
     gc.freeze()
     gc.set_threshold(20_000)
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-        shown = f"[{host}]" if ":" in host else host
-        log.info("serving on http://%s:%d", shown, listener.getsockname()[1])
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        log.info("serving on %s", http_url(host, listener.getsockname()[1]))
         _Server(config, app.state.tenants).run([listener])
 
 
@@ -52,14 +50,3 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._tenants.dismiss_listeners()
         await super().shutdown(sockets)
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-    except (OverflowError, TypeError) as error:
-        cause = str(error)
-    raise ConfigError(f"cannot listen on {host}:{port}: {cause}; choose another --host or --port")

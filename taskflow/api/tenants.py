@@ -31,7 +31,6 @@ class Submitted(Record):
 class Tenant:
     def __init__(self, name: str, settings: Settings, history: Reader) -> None:
         self.name = name
-        self.settings = settings
         self.store = AsyncStore.from_settings(settings, tenant=name)
         self.history = history
         self.catalog = CachedCatalog(self.store)

@@ -7,12 +7,13 @@ from pydantic import Field
 from taskflow import current_task
 from taskflow.builtin.application import app
 from taskflow.builtin.signing import signed_headers
+from taskflow.core.names import HTTP_URL_PATTERN
 
 Url = Annotated[
     str,
     Field(
         max_length=8192,
-        pattern=r"^https?://[^\s/]\S*$",
+        pattern=HTTP_URL_PATTERN,
         description="The URL to call, starting with http:// or https://.",
     ),
 ]

@@ -10,7 +10,6 @@ from rich.console import RenderableType
 from taskflow.cli.client import ClientSettings, connect
 from taskflow.cli.output import counted, duration, json_option, show, state, table
 from taskflow.core.errors import TaskflowError
-from taskflow.core.masking import mask_url
 from taskflow.core.settings import LOCAL_STORE_FILE, Settings
 from taskflow.store import Store, diagnosis, integrity, upkeep
 
@@ -57,7 +56,7 @@ def _check_store(quick: bool) -> Iterator[Finding]:
         warnings = store.run(diagnosis.warnings())
         yield from (Finding("store", "warning", warning) for warning in warnings)
         store.run(upkeep.ping())
-        yield Finding("store", "ok", f"{mask_url(store.url).partition('?')[0]} takes writes")
+        yield Finding("store", "ok", f"{store.shown_url} takes writes")
         if quick:
             yield Finding("indexes", "skipped", "--quick was given")
         elif faults := store.run(integrity.verify()):

@@ -9,9 +9,9 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from taskflow.cli.escaping import one_line
 from taskflow.cli.values import parse_json
 from taskflow.core.errors import InvalidInput
+from taskflow.core.escaping import one_line
 
 Schema = Mapping[str, Any]
 

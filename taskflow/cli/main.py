@@ -9,8 +9,8 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from taskflow.cli.escaping import one_line
 from taskflow.core.errors import TaskflowError
+from taskflow.core.escaping import one_line
 
 # By heading: each command's name, its place under `taskflow.cli`, and its line in `--help`.
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {

@@ -13,7 +13,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from taskflow.cli.escaping import inert, one_line
+from taskflow.core.escaping import inert, one_line
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])

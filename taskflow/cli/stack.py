@@ -85,9 +85,8 @@ class Stack:
     def stop(self) -> None:
         """The store goes last, so that it takes the results of the tasks that are finishing."""
         self._ask_to_end(self._services, self._grace + _STOP_SECONDS, patience=1)
-        self._ask_to_end(
-            self._services, _STOP_SECONDS, patience=2
-        )  # A worker hands its tasks back.
+        # Asked a second time, a worker hands its tasks back.
+        self._ask_to_end(self._services, _STOP_SECONDS, patience=2)
         for service in self._services:
             service.kill()
         self._store.close()

@@ -10,11 +10,11 @@ from click.shell_completion import CompletionItem
 from taskflow.cli import options, values
 from taskflow.cli.bulk import submit_file
 from taskflow.cli.client import Client, ClientSettings, Refused
-from taskflow.cli.escaping import inert, one_line
 from taskflow.cli.flags import flags_for
 from taskflow.cli.sending import send
 from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput, TaskflowError
+from taskflow.core.escaping import inert, one_line
 
 _CATALOG_SECONDS = 10
 

@@ -12,10 +12,10 @@ from rich.text import Text
 
 from taskflow.cli.client import Client, connect
 from taskflow.cli.dlq import group_table
-from taskflow.cli.escaping import one_line
 from taskflow.cli.metrics import queue_table, status_counts, success_rate, worker_table
 from taskflow.cli.output import console, duration, fields, json_option, show, text
 from taskflow.core.errors import TaskflowError
+from taskflow.core.escaping import one_line
 
 _MINUTES = 30
 _BARS = "▁▂▃▄▅▆▇█"

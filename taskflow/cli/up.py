@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from taskflow.cli.output import console, draw, fields, note, text
 from taskflow.cli.services import host_option, modules_argument, port_option, reload_option
 from taskflow.cli.stack import Interrupted, Stack
 from taskflow.core.errors import ConfigError, TaskflowError
-from taskflow.core.masking import mask_url
+from taskflow.core.listening import http_url, listen
 from taskflow.core.settings import LOCAL_STORE_FILE, EnvironmentSettings, Settings
 from taskflow.store import Store, upkeep
 from taskflow.store.embedded import EmbeddedStore, Fsync
@@ -56,7 +55,7 @@ def up(modules: tuple[str, ...], host: str, port: int, data_dir: Path | None, re
             store.run(upkeep.ping())
             stack = Stack(store, settings.grace_seconds)
             cleanup.callback(stack.stop)
-            where = mask_url(store.url).partition("?")[0]
+            where = store.shown_url
         else:
             with _writing(data_dir or _LOCAL_FOLDER):
                 embedded = EmbeddedStore(data_dir or _LOCAL_FOLDER)
@@ -85,17 +84,8 @@ def up(modules: tuple[str, ...], host: str, port: int, data_dir: Path | None, re
 
 def _free_address(host: str, port: int) -> str:
     """The API's URL. Finds a busy port before anything has started."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
-    except (OSError, TypeError) as error:
-        number = getattr(error, "errno", None) or 0
-        cause = os.strerror(number) if number > 0 else "no such host"
-        raise ConfigError(
-            f"cannot listen on {host}:{port}: {cause}; choose another --host or --port"
-        ) from None
-    host = _LOOPBACK_OF.get(host, host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    listen(host, port).close()
+    return http_url(_LOOPBACK_OF.get(host, host), port)
 
 
 @contextmanager

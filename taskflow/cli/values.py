@@ -10,7 +10,7 @@ import click
 from taskflow.core import jsonio
 from taskflow.core.errors import InvalidInput
 from taskflow.core.models import PRIORITIES
-from taskflow.core.names import SHORT_NAME_PATTERN
+from taskflow.core.names import SHORT_NAME_RULE, is_short_name
 
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d+)?)(ms|s|m|h|d|)")
 _UNIT_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -36,8 +36,8 @@ def time(typed: str) -> str:
 
 
 def tenant(typed: str) -> str:
-    if not re.fullmatch(SHORT_NAME_PATTERN, typed):
-        raise ValueError(f"{typed!r} is not 1 to 64 letters, digits or _.-")
+    if not is_short_name(typed):
+        raise ValueError(f"{typed!r} is not {SHORT_NAME_RULE}")
     return typed
 
 

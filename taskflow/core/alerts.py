@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from taskflow.core.masking import MASK
 from taskflow.core.models import Record
-from taskflow.core.names import ShortName, TaskName
+from taskflow.core.names import HTTP_URL_PATTERN, ShortName, TaskName
 from taskflow.core.submission import Request
 
 MAX_RULES = 100
@@ -41,7 +41,7 @@ class AlertRule(Request):
     """With fewer attempts in the window, the rule is not broken. Default 10."""
     hold: float = Field(default=0, strict=True, ge=0, le=86_400)
     """Seconds for which the rule must stay broken before it fires."""
-    webhook_url: str | None = Field(default=None, max_length=2048, pattern=r"^https?://[^\s/]\S*$")
+    webhook_url: str | None = Field(default=None, max_length=2048, pattern=HTTP_URL_PATTERN)
     """Gets a POST on firing and on resolving. Sent back masked, it stays as it was."""
 
     @field_validator("webhook_url")

@@ -11,7 +11,7 @@ import jsonschema_rs
 from pydantic import ConfigDict, Field
 
 from taskflow.core.errors import InvalidInput, UnknownTask
-from taskflow.core.models import Backoff, Priority, Record
+from taskflow.core.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, Backoff, Priority, Record
 
 # Payload fields that may carry the second half of a dotted name.
 SELECTORS = ("action", "operation")
@@ -29,8 +29,8 @@ class CatalogEntry(Record):
     aliases: list[str] = Field(default=[])
     queue: str = "default"
     priority: Priority = "medium"
-    max_retries: int = 3
-    timeout: float = 600
+    max_retries: int = DEFAULT_MAX_RETRIES
+    timeout: float = DEFAULT_TIMEOUT
     backoff: Backoff = Backoff()
     isolation: Literal["thread", "process"] = "thread"
     limit: str | None = None
@@ -46,6 +46,9 @@ class Match:
     entry: CatalogEntry
     # The payload field that named the action, and so is no argument of the handler.
     selector: str | None = None
+
+    def arguments(self, payload: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in payload.items() if name != self.selector}
 
 
 class Catalog:
@@ -134,9 +137,8 @@ def _explain(fault: jsonschema_rs.ValidationError) -> InvalidInput:
 def _misses(fault: jsonschema_rs.ValidationError) -> list[jsonschema_rs.ValidationError]:
     if not isinstance(fault.kind, jsonschema_rs.ValidationErrorKind.AnyOf):
         return [fault]
-    return [miss for member in fault.kind.context if member for miss in _misses(member[0])] or [
-        fault
-    ]
+    inner = [miss for member in fault.kind.context if member for miss in _misses(member[0])]
+    return inner or [fault]
 
 
 def _loose(name: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pydantic import ValidationError
+
     from taskflow.core.models import ErrorInfo
 
 
@@ -44,6 +46,11 @@ class InvalidInput(TaskflowError, ValueError):
 def reason_of(fault: Mapping[str, Any]) -> str:
     """What one of pydantic's faults says, with a validator's message in its own words."""
     return str(fault["msg"]).removeprefix("Value error, ")
+
+
+def first_fault(error: "ValidationError") -> InvalidInput:
+    fault = error.errors()[0]
+    return InvalidInput(reason_of(fault), *fault["loc"])
 
 
 class TooLarge(InvalidInput):

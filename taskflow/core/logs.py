@@ -6,7 +6,6 @@ A line names its task when it has `extra={"task_id": ...}`, or is written while 
 import json
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -15,6 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from taskflow.core import tracing
+from taskflow.core.escaping import inert
 from taskflow.core.masking import mask_url
 from taskflow.core.settings import EnvironmentSettings
 
@@ -22,8 +22,6 @@ RunningTask = Callable[[], str | None]
 
 # Anything else on a record came from `extra`. Uvicorn adds a coloured copy of its messages.
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
-# Controls other than tab and newline, the marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"DEBUG": 2, "INFO": 32, "WARNING": 33, "ERROR": 31, "CRITICAL": 31}
 # At INFO these log every URL that they call, and a webhook's URL is its secret.
 _TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2")
@@ -78,7 +76,7 @@ class TextFormatter(_Formatter):
         fields = (f"{name}={value}" for name, value in self._fields(record).items())
         line = " ".join((f"{record.name}: {record.getMessage()}", *fields))
         body = _masked("\n".join(filter(None, (line, self._traceback(record)))))
-        body = _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", body).replace("\n", "\n    ")
+        body = inert(body).replace("\n", "\n    ")
         time, level = self.formatTime(record, "%Y-%m-%d %H:%M:%S"), f"{record.levelname:<7}"
         if self._coloured:
             time = f"\x1b[2m{time}\x1b[0m"

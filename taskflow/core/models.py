@@ -16,6 +16,10 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 STATUSES: tuple[Status, ...] = get_args(Status)
 FINISHED: frozenset[Status] = frozenset({"completed", "failed", "cancelled"})
 
+# A task that has one of these does not store it, so they are part of the stored format.
+DEFAULT_MAX_RETRIES = 3
+DEFAULT_TIMEOUT = 600
+
 
 class Record(BaseModel):
     """Something read from the store. Every field is present in its JSON."""

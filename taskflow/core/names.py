@@ -1,19 +1,26 @@
 """The shapes of ids and names. None may hold a space or `|`, which the store uses to join them."""
 
 import os
+import re
 import time
 from typing import Annotated
 
 from pydantic import StringConstraints
 
 SHORT_NAME_PATTERN = r"^[A-Za-z0-9_.-]{1,64}$"
+SHORT_NAME_RULE = "1 to 64 letters, digits or _.-"
 TASK_ID_PATTERN = r"^task_[A-Za-z0-9_.-]{1,75}$"
+HTTP_URL_PATTERN = r"^https?://[^\s/]\S*$"
 
 # A tenant or a queue.
 ShortName = Annotated[str, StringConstraints(pattern=SHORT_NAME_PATTERN)]
 # With the length in the pattern, 128 copies of Unicode's `\w` would cost every process 12 MB.
 TaskName = Annotated[str, StringConstraints(pattern=r"^[\w.:-]+$", max_length=128)]
 TaskId = Annotated[str, StringConstraints(pattern=TASK_ID_PATTERN)]
+
+
+def is_short_name(text: str) -> bool:
+    return bool(re.fullmatch(SHORT_NAME_PATTERN, text))
 
 
 def new_id(kind: str) -> str:

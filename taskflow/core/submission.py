@@ -19,9 +19,9 @@ from pydantic import (
 from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_RETRIES, MAX_SECONDS
 from taskflow.core.catalog import Catalog, CatalogEntry, Match
-from taskflow.core.errors import InvalidInput, UnknownTask, reason_of
-from taskflow.core.models import Backoff, Priority
-from taskflow.core.names import ShortName, TaskId, TaskName, new_id
+from taskflow.core.errors import InvalidInput, UnknownTask, first_fault
+from taskflow.core.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, Backoff, Priority
+from taskflow.core.names import HTTP_URL_PATTERN, ShortName, TaskId, TaskName, new_id
 from taskflow.core.times import to_micros
 
 MAX_KEY_CHARS = 256
@@ -48,8 +48,7 @@ class Request(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInput(reason_of(fault), *fault["loc"]) from None
+            raise first_fault(error) from None
 
 
 class Options(Request):
@@ -73,7 +72,7 @@ class Options(Request):
     task_id: TaskId | None = None
     """The caller's own id. A repeat returns the task that has it."""
     meta: Meta = {}
-    callback_url: str | None = Field(default=None, max_length=2048, pattern=r"^https?://[^\s/]\S*$")
+    callback_url: str | None = Field(default=None, max_length=2048, pattern=HTTP_URL_PATTERN)
     """Gets a POST with the final state."""
 
     @model_validator(mode="after")
@@ -126,8 +125,8 @@ def task_fields(match: Match, options: Options, sent_type: str | None = None) ->
         "selector": match.selector,
         "queue": _unless(options.queue or entry.queue, "default"),
         "priority": _unless(options.priority or entry.priority, "medium"),
-        "max_retries": _unless(max_retries, 3),
-        "timeout": _unless(options.timeout or entry.timeout, 600),
+        "max_retries": _unless(max_retries, DEFAULT_MAX_RETRIES),
+        "timeout": _unless(options.timeout or entry.timeout, DEFAULT_TIMEOUT),
         "backoff": _unless(backoff, _DEFAULT_BACKOFF)
         and f"{backoff.base} {backoff.factor} {backoff.max}",
         "delay": round(options.delay * 1e6) if options.delay else None,

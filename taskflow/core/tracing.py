@@ -223,6 +223,5 @@ def _exporting_provider(service: str | None) -> Any:
 
 
 def _otlp_setting(name: str) -> str | None:
-    return os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or os.environ.get(
-        f"OTEL_EXPORTER_OTLP_{name}"
-    )
+    for_traces = os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}")
+    return for_traces or os.environ.get(f"OTEL_EXPORTER_OTLP_{name}")

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from taskflow.core import ticks
 from taskflow.core.catalog import Catalog
 from taskflow.core.schedules import scheduled_task
-from taskflow.sdk.remote import builtin_entries
-from taskflow.store import Store, catalog, schedules
+from taskflow.sdk.remote import KnownTasks
+from taskflow.store import Store, schedules
 from taskflow.store.upkeep import Step
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def run_once(store: Store) -> Step:
     now, due = store.run(schedules.due())
     if not due:
         return Step(0)
-    known = Catalog([*store.run(catalog.entries()), *builtin_entries()])
+    known = store.run(KnownTasks({}).refresh())
     return Step(sum(_advance(store, stored, now, known) for stored in due), next_in=0)
 
 

@@ -1,7 +1,5 @@
 """Which tenants a scheduler serves, and how a worker gets its own onto that list."""
 
-from contextlib import closing
-
 from taskflow.core.settings import Settings
 from taskflow.store import Store, tenants
 from taskflow.store.upkeep import Step
@@ -34,7 +32,5 @@ class Enroller:
     def run_once(self, store: Store) -> Step:
         enrolment = self._enrolments.setdefault(store.tenant, tenants.Enrolment(store.tenant))
         if enrolment.is_due:
-            directory = Store.from_settings(self._settings, store.url, tenants.DIRECTORY)
-            with closing(directory):
-                directory.run(enrolment.renew())
+            enrolment.renew_beside(store, self._settings)
         return Step(0)

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator
-from contextlib import closing
 from typing import TypeVar
 
 from taskflow.core.models import TaskResult
@@ -33,8 +32,7 @@ class Link:
     def run(self, op: Op[T]) -> T:
         store = self._store()
         if enrolment := self._due_enrolment(store):
-            with closing(Store.from_settings(Settings.load(), store.url, DIRECTORY)) as directory:
-                directory.run(enrolment.renew())
+            enrolment.renew_beside(store, Settings.load())
         return store.run(op)
 
     async def arun(self, op: Op[T]) -> T:

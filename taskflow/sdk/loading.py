@@ -17,9 +17,7 @@ from taskflow.core.schedules import Schedule
 from taskflow.sdk.app import Taskflow
 from taskflow.sdk.definition import Definition
 from taskflow.sdk.functions import TaskFunction
-from taskflow.sdk.remote import BUILTIN_MODULE, builtin_entries
-
-__all__ = ["Registry", "builtin_entries", "load"]
+from taskflow.sdk.remote import BUILTIN_MODULE
 
 # A module's code runs once, so the apps that importing it created have to be remembered.
 _created_by: WeakKeyDictionary[ModuleType, list[Taskflow]] = WeakKeyDictionary()

@@ -4,7 +4,7 @@ import logging
 from datetime import UTC, datetime
 
 from taskflow.core.bounds import MAX_LOG_LINE_CHARS
-from taskflow.core.failures import storable as storable
+from taskflow.core.failures import storable
 from taskflow.core.models import LogLine
 from taskflow.sdk.context import running_task
 

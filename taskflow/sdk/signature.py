@@ -20,7 +20,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from taskflow.core import jsonio
-from taskflow.core.errors import InvalidInput, reason_of
+from taskflow.core.errors import InvalidInput, first_fault
 
 
 class Signature:
@@ -69,8 +69,7 @@ class Signature:
         try:
             arguments: dict[str, Any] = self._validate(payload)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInput(reason_of(fault), "payload", *fault["loc"]) from None
+            raise first_fault(error).within("payload") from None
         return arguments
 
 

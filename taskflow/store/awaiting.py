@@ -77,7 +77,7 @@ class AsyncStore(Runner):
             await asyncio.sleep(pause)
 
     def _give_up(self, error: Exception) -> TaskflowError:
-        translated = translate(error, self._address.url.shown)
+        translated = translate(error, self.shown_url)
         if is_outage(error):
             self._outages += 1
             self._verdict = str(translated)

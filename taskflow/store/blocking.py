@@ -60,7 +60,7 @@ class Store(Runner):
                     self.close()  # The idle connections have probably met the same fate.
                 tries = tries or Tries(seconds, started_at, self._locator, self._slot)
                 if (pause := tries.pause_after(error)) is None:
-                    raise translate(error, self._address.url.shown) from None
+                    raise translate(error, self.shown_url) from None
             seconds = tries.seconds - pause
             time.sleep(pause)
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from taskflow.core.failures import Failure
-from taskflow.core.models import LogLine, Progress
+from taskflow.core.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, LogLine, Progress
 from taskflow.core.times import from_micros
 from taskflow.store.calls import Command, Key, Op, Script
 
@@ -35,10 +35,10 @@ class Claim:
     name: str
     payload: bytes
     attempt: int = 1
-    timeout: float = 600
+    timeout: float = DEFAULT_TIMEOUT
     selector: str | None = None
     retries: int = 0
-    max_retries: int = 3
+    max_retries: int = DEFAULT_MAX_RETRIES
     losses: int = 0
     scheduled_for: datetime | None = None
     # The submitter's W3C trace context, as JSON.

@@ -8,7 +8,15 @@ from typing import Any
 from taskflow.core import jsonio
 from taskflow.core.errors import InvalidInput
 from taskflow.core.masking import mask_credentials, mask_url
-from taskflow.core.models import Attempt, Backoff, Task, TaskResult, TaskSummary
+from taskflow.core.models import (
+    DEFAULT_MAX_RETRIES,
+    DEFAULT_TIMEOUT,
+    Attempt,
+    Backoff,
+    Task,
+    TaskResult,
+    TaskSummary,
+)
 from taskflow.core.times import from_micros
 
 Fields = Mapping[str, bytes]
@@ -27,7 +35,7 @@ def task(task_id: str, fields: Fields, paused: bool, depends_on: list[bytes]) ->
         _summary_fields(task_id, fields, paused)
         | {
             "payload": mask_credentials(stored_json(fields.get("payload", b"{}"))),
-            "timeout": float(fields.get("timeout", 600)),
+            "timeout": float(fields.get("timeout", DEFAULT_TIMEOUT)),
             "backoff": Backoff(**dict(zip(("base", "factor", "max"), backoff, strict=False))),
             "attempts": _attempts(fields),
             "error": _full_error(fields),
@@ -82,7 +90,7 @@ def _summary_fields(task_id: str, fields: Fields, paused: bool) -> dict[str, Any
         "waiting_for": waiting_for(status, fields.get("wait"), paused),
         "note": "its last attempt has not stopped yet" if lingering else _text(fields, "note"),
         "retries": int(fields.get("retries", 0)),
-        "max_retries": int(fields.get("max_retries", 3)),
+        "max_retries": int(fields.get("max_retries", DEFAULT_MAX_RETRIES)),
         "run_at": _moment(fields, "run_at"),
         "created_at": _moment(fields, "created_at"),
         "started_at": _moment(fields, "started_at"),

@@ -4,7 +4,6 @@ Every script is harmless when sent twice, so a call that meets an outage is sent
 connection. Both tries together take at most `timeout` seconds.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -14,7 +13,7 @@ from redis.crc import key_slot
 from redis.exceptions import RedisError
 
 from taskflow.core.errors import ConfigError
-from taskflow.core.names import SHORT_NAME_PATTERN
+from taskflow.core.names import SHORT_NAME_RULE, is_short_name
 from taskflow.core.settings import Settings
 from taskflow.store import scripts
 from taskflow.store.address import Address, store_url
@@ -36,8 +35,8 @@ class Runner:
     def __init__(
         self, url: str, tenant: str = "default", timeout: float = 2.5, replicas: int = 0
     ) -> None:
-        if not re.fullmatch(SHORT_NAME_PATTERN, tenant):
-            raise ConfigError(f"the tenant {tenant!r} is not 1 to 64 letters, digits or _.-")
+        if not is_short_name(tenant):
+            raise ConfigError(f"the tenant {tenant!r} is not {SHORT_NAME_RULE}")
         self.url = url
         self.tenant = tenant
         self._prefix = f"taskflow:{{{tenant}}}:"
@@ -49,6 +48,7 @@ class Runner:
         self._try_seconds = timeout / 2
         self._replicas = replicas
         self._address = Address(url, self._try_seconds)
+        self.shown_url = self._address.url.shown
         moves = self._address.url.kind in ("sentinel", "cluster")
         self._locator = locator_for(url, self._try_seconds) if moves else None
 

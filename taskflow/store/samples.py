@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from taskflow.core.models import DEFAULT_TIMEOUT
 from taskflow.store.calls import Op, Script
 
 _PER_SCRIPT = 250
@@ -29,7 +30,7 @@ def newest(count: int) -> Op[list[Sample]]:
             found[task_id] = Sample(
                 name=name.decode(errors="replace"),
                 completed=status == b"completed",
-                timeout=float(timeout or 600),
+                timeout=float(timeout or DEFAULT_TIMEOUT),
                 run_seconds=int(micros or 0) / 1e6,
                 payload_bytes=size,
                 digest=digest,

@@ -6,8 +6,11 @@ own, so that no script has to touch two slots of a cluster.
 
 import logging
 import time
+from contextlib import closing
 
 from taskflow.core.errors import StoreUnavailable, TaskflowError
+from taskflow.core.settings import Settings
+from taskflow.store.blocking import Store
 from taskflow.store.calls import Command, Key, Op, Script
 
 log = logging.getLogger(__name__)
@@ -41,6 +44,11 @@ class Enrolment:
             # An ACL may confine this client to its tenant's keys. An admin then lists the tenant.
             log.debug("cannot list the tenant %s: %s", self._tenant, error)
         self._due_at = time.monotonic() + _ENROL_EVERY_SECONDS
+
+    def renew_beside(self, store: Store, settings: Settings) -> None:
+        """On the directory of the Redis that holds `store`."""
+        with closing(Store.from_settings(settings, store.url, DIRECTORY)) as directory:
+            directory.run(self.renew())
 
 
 def names(limit: int, after: str | None = None) -> Op[list[str]]:

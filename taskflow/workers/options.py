@@ -1,11 +1,10 @@
 """What a worker is asked to do."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from taskflow.core.errors import ConfigError
-from taskflow.core.names import SHORT_NAME_PATTERN
+from taskflow.core.names import SHORT_NAME_RULE, is_short_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,5 +22,5 @@ class WorkerOptions:
 
     def __post_init__(self) -> None:
         for queue in self.queues:
-            if not re.fullmatch(SHORT_NAME_PATTERN, queue):
-                raise ConfigError(f"the queue {queue!r} is not 1 to 64 letters, digits or _.-")
+            if not is_short_name(queue):
+                raise ConfigError(f"the queue {queue!r} is not {SHORT_NAME_RULE}")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from taskflow.ai.answers import Category
 from taskflow.core import jsonio
 from taskflow.core.catalog import CatalogEntry
-from taskflow.core.errors import InvalidInput, reason_of
+from taskflow.core.errors import InvalidInput, first_fault
 from taskflow.core.models import Priority
 
 BUNDLED = Path(__file__).with_name("model_labelled")
@@ -87,5 +87,4 @@ def _row(line: bytes) -> Case | CatalogEntry:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInput(reason_of(fault), *fault["loc"]) from None
+        raise first_fault(error) from None

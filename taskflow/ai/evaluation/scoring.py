@@ -143,5 +143,4 @@ def _work(match: Match, payload: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The call that a worker would make, so that a default equals its being left out."""
     fields = match.entry.payload_schema.get("properties", {})
     defaults = {name: schema.get("default") for name, schema in fields.items()}
-    arguments = {name: value for name, value in payload.items() if name != match.selector}
-    return match.entry.name, defaults | arguments
+    return match.entry.name, defaults | match.arguments(payload)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from taskflow.ai.answers import Forecast, Opportunity, Risk
 from taskflow.ai.forecasts import opportunities, risks, series
 from taskflow.core.metrics import Period
+from taskflow.core.models import DEFAULT_TIMEOUT
 from taskflow.store import catalog, metrics, samples
 from taskflow.store.calls import Op
 from taskflow.store.samples import Sample
@@ -31,8 +32,9 @@ class History:
         found: list[Risk | None] = []
         savings: list[Opportunity | None] = []
         for name in sorted({*minutes, *hours, *sampled}):
+            defined = self.timeouts.get(name, DEFAULT_TIMEOUT)
             # A submission may set its own timeout, so the latest task knows best.
-            timeout = sampled[name][0].timeout if sampled[name] else self.timeouts.get(name, 600)
+            timeout = sampled[name][0].timeout if sampled[name] else defined
             found += _risks(name, minutes.get(name), hours.get(name), timeout)
             savings += (
                 opportunities.batching(name, minutes[name]) if name in minutes else None,

@@ -47,9 +47,7 @@ class Arguments:
 
     def missing(self) -> list[Field]:
         missing = [field for field in self._open() if field.required]
-        # With no argument at all, a task that may take a file or a URL has nothing to work on.
-        inputs = [field for field in self._open() if field.shape in ("path", "url")]
-        return missing or ([] if self.payload else [f for f in inputs if f.default is None][:1])
+        return missing or ([] if self.payload else self._profile.inputs[:1])
 
     def _free(self) -> list[Token]:
         tokens = self._sentence.tokens

@@ -98,7 +98,7 @@ class Guard:
         match = self._catalog.match(reply.task_type or "", payload)
         if not (profile := self._profiles.get(match.entry.name)):
             raise InvalidInput("is not in the catalogue", "task_type")
-        arguments = {name: value for name, value in payload.items() if name != match.selector}
+        arguments = match.arguments(payload)
         self._check_arguments(profile, arguments)
         if self._by_rules:
             _check_agreement(self._by_rules, profile, arguments)
@@ -116,9 +116,8 @@ class Guard:
             for leaf in _leaves(value if field else {name: value}):
                 if not (self._was_given(leaf) or (field and self._may_choose(field.choices, leaf))):
                     raise InvalidInput(f"{str(leaf)[:80]!r} is not in the request", "payload", name)
-        inputs = [f for f in profile.fields if f.shape in ("path", "url") and f.default is None]
-        if inputs and all(value is None for value in arguments.values()):
-            raise InvalidInput("is missing", "payload", inputs[0].name)
+        if profile.inputs and all(value is None for value in arguments.values()):
+            raise InvalidInput("is missing", "payload", profile.inputs[0].name)
 
     def _may_choose(self, choices: tuple[Any, ...], value: Any) -> bool:
         """A model may pick a choice that the prompt only implies, but not one that destroys."""

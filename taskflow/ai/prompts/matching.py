@@ -23,6 +23,7 @@ _LIGHT_VERBS = frozenset(
 _QUESTION_WORDS = frozenset(
     {"what", "what's", "how", "when", "who", "where", "is", "was", "has", "does", "are"}
 )
+_STATEMENT_OPENERS = frozenset({"i", "i'm", "we", "my", "our", "the", "it's"})
 _BEFORE_NOUNS = lexicon.DETERMINERS | {"of", "for", "in", "on", "i"}
 _SHOWN_BY_KIND = {"quote": {"text"}, "url": {"url", "page", "site", "websit"}, "phone": {"phone"}}
 _ARITHMETIC = frozenset("+*/^%<>")
@@ -202,15 +203,7 @@ class Fit:
     def _opener(self, clause: int) -> Token | None:
         """Its first word that is not filler, unless the clause is a statement about someone."""
         for word in self._words:
-            if word.clause == clause and word.form in (
-                "i",
-                "i'm",
-                "we",
-                "my",
-                "our",
-                "the",
-                "it's",
-            ):
+            if word.clause == clause and word.form in _STATEMENT_OPENERS:
                 return None
             if word.clause == clause and word.form not in lexicon.FILLER:
                 return word

@@ -57,6 +57,11 @@ class Profile:
     words: frozenset[str]
     stems: frozenset[str]
 
+    @property
+    def inputs(self) -> list[Field]:
+        """Given no argument at all, a task that may take a file or a URL has nothing to work on."""
+        return [f for f in self.fields if f.shape in ("path", "url") and f.default is None]
+
 
 def offered(catalog: Catalog) -> list[CatalogEntry]:
     """Only Taskflow itself queues a callback."""

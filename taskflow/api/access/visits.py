@@ -1,7 +1,6 @@
 """One request, as access control sees it: who sent it, for which tenant, and what it did."""
 
 import logging
-import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +18,7 @@ from taskflow.core.access import AccessSettings, Caller, mask_keys
 from taskflow.core.audit import AuditOutcome, Deed
 from taskflow.core.errors import InvalidInput, TaskflowError
 from taskflow.core.masking import MASK
-from taskflow.core.names import SHORT_NAME_PATTERN
+from taskflow.core.names import SHORT_NAME_RULE, is_short_name
 from taskflow.store import audit
 
 M = TypeVar("M", bound=BaseModel)
@@ -32,7 +31,6 @@ TENANT_COOKIE = "taskflow_tenant"
 
 _LOCAL = Caller("local", "admin")
 _ANYONE = Caller("anonymous", "admin")
-_TENANT_NAME = re.compile(SHORT_NAME_PATTERN)
 _MOST_TEXT_CHARS = 300
 # A socket that sends all the time costs the store no more than one read in this long.
 _FRESH_SECONDS = 0.05
@@ -79,11 +77,11 @@ class Visit:
         self._checked_at = time.monotonic()
         caller = self.caller = await self._find_caller()
         named = self.headers.get(b"x-taskflow-tenant", b"").decode("latin-1")
-        if named and not _TENANT_NAME.fullmatch(named):
-            raise InvalidInput("must be 1 to 64 letters, digits or _.-", "X-Taskflow-Tenant")
+        if named and not is_short_name(named):
+            raise InvalidInput(f"must be {SHORT_NAME_RULE}", "X-Taskflow-Tenant")
         if not (named or caller.tenant):
             remembered = self.cookie(TENANT_COOKIE) or ""
-            named = remembered if _TENANT_NAME.fullmatch(remembered) else ""
+            named = remembered if is_short_name(remembered) else ""
         self.choose_tenant(named or None)
         return caller
 
