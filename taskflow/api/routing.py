@@ -26,6 +26,11 @@ def new_router(tag: str) -> APIRouter:
     return APIRouter(tags=[tag], route_class=JsonRoute)
 
 
+def location(request: Request, path: str) -> dict[str, str]:
+    """The header that points to what a request has made, below any proxy's path prefix."""
+    return {"Location": request.scope.get("root_path", "") + path}
+
+
 class JsonRequest(Request):
     """Python's own parser would let NaN and lone surrogates in.
 

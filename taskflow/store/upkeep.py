@@ -8,7 +8,7 @@ from taskflow.core.times import from_micros
 from taskflow.store.calls import Command, Key, Op, Script
 from taskflow.store.claims import failure_args
 
-_SILENT = Failure("WorkerLost", "the worker stopped renewing its lease")
+SILENT = Failure("WorkerLost", "the worker stopped renewing its lease")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ def promote() -> Op[Step]:
 
 def recover() -> Op[Step]:
     """Requeue the tasks of workers whose lease has run out, and evict those workers."""
-    count, more = yield Script("recover", {"failure": failure_args(_SILENT)})
+    count, more = yield Script("recover", {"failure": failure_args(SILENT)})
     return Step(count, 0 if more else None)
 
 

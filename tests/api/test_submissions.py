@@ -13,6 +13,24 @@ ANY_TYPE = "/tasks?allow_unknown=true"
 FIBONACCI = {"type": "cpu.fibonacci", "payload": {"n": 30}}
 
 
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/tasks", FIBONACCI),
+        ("/api/tasks/enqueue?type=job", {}),
+        ("/tasks/natural-language", {"prompt": "the first 5 primes"}),
+        ("/workflows", {"tasks": {"only": FIBONACCI}}),
+        ("/schedules/nightly/run", None),
+    ],
+)
+def test_location_keeps_the_path_prefix_of_a_proxy(api, path, body):
+    api.put("/schedules/nightly", json={"cron": "@daily", "task": FIBONACCI})
+    api.app.root_path = "/queue"
+    location = api.post(f"/queue{path}", json=body).headers["Location"]
+    assert location.startswith("/queue/")
+    assert api.get(location).is_success
+
+
 def stored(api):
     return api.get("/metrics").json()["totals"]["submitted"]
 

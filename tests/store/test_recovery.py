@@ -72,7 +72,7 @@ def test_a_task_lost_five_times_is_dead_lettered(store):
         worker = SimulatedWorker(store)
         claim = worker.claim_one()
         assert claim.losses == losses
-        worker.depart(outcome="lost", failure=workers.SILENT, started=[claim.ticket])
+        worker.depart(outcome="lost", failure=upkeep.SILENT, started=[claim.ticket])
     assert store.run(tasks.get(task_id)).status == "failed"
 
 

@@ -10,7 +10,7 @@ from taskflow.ai.injection import InjectionRefused
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.parameters import GroupPath, TaskIdPath
-from taskflow.api.routing import new_router
+from taskflow.api.routing import location, new_router
 from taskflow.core.submission import Submission
 from taskflow.store import dlq
 
@@ -31,7 +31,11 @@ CurrentAssistant = Annotated[Assistant, Depends(_assistant)]
     responses={200: {"model": Interpretation, "description": "A dry run"}, **refusals(400)},
 )
 async def submit_prompt(
-    body: Prompt, response: Response, tenant: CurrentTenant, assistant: CurrentAssistant
+    body: Prompt,
+    request: Request,
+    response: Response,
+    tenant: CurrentTenant,
+    assistant: CurrentAssistant,
 ) -> Interpretation:
     """Queue the task that a prompt describes. When in doubt it queues nothing, and says why."""
     catalog = await tenant.catalog.get(max_age=0)
@@ -51,7 +55,7 @@ async def submit_prompt(
             max_retries=task.max_retries,
         )
     )
-    response.headers["Location"] = f"/tasks/{submitted.task_id}"
+    response.headers.update(location(request, f"/tasks/{submitted.task_id}"))
     return Interpretation(task_id=submitted.task_id, parsed_task=task, source=source)
 
 

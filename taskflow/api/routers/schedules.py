@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.parameters import AllowUnknown, Cursor, PageLimit
-from taskflow.api.routing import new_router
+from taskflow.api.routing import location, new_router
 from taskflow.api.tenants import Submitted
 from taskflow.core import tracing
 from taskflow.core.errors import InvalidInput
@@ -69,5 +69,5 @@ async def run_schedule(
     task = scheduled_task(name, schedule, await tenant.catalog.get())
     with tracing.submitting([task]):
         task_id, status = await tenant.store.run(schedules.run_now(name, schedule, task))
-    response.headers["Location"] = f"{request.scope['root_path']}/tasks/{task_id}"
+    response.headers.update(location(request, f"/tasks/{task_id}"))
     return Submitted(task_id=task_id, status=status)

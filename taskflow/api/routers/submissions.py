@@ -10,7 +10,7 @@ from taskflow.api import admission
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
 from taskflow.api.parameters import IDEMPOTENT, AllowUnknown, idempotency
-from taskflow.api.routing import new_router
+from taskflow.api.routing import location, new_router
 from taskflow.api.tenants import Submitted
 from taskflow.core import submission as core
 from taskflow.core import tracing
@@ -121,5 +121,5 @@ def _checked(adapter: TypeAdapter[T], value: Any, *place: str) -> T:
 
 
 def _accepted(submitted: Submitted, request: Request) -> Response:
-    location = f"{request.scope.get('root_path', '')}/tasks/{submitted.task_id}"
-    return Response(submitted.model_dump_json(), 202, {"Location": location}, "application/json")
+    headers = location(request, f"/tasks/{submitted.task_id}")
+    return Response(submitted.model_dump_json(), 202, headers, "application/json")

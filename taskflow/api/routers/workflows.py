@@ -16,7 +16,7 @@ from taskflow.api.parameters import (
     idempotency,
 )
 from taskflow.api.routers.dlq import Retried
-from taskflow.api.routing import new_router
+from taskflow.api.routing import location, new_router
 from taskflow.core import submission as core
 from taskflow.core import tracing
 from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_WORKFLOW_TASKS
@@ -80,7 +80,7 @@ async def submit_workflow(
     tasks = await tenant.catalog.apply(lambda catalog: workflow.prepare(catalog, allow_unknown))
     with tracing.submitting(tasks.values()):
         workflow_id, task_ids = await tenant.store.run(submissions.submit_workflow(tasks, once))
-    response.headers["Location"] = f"{request.scope.get('root_path', '')}/workflows/{workflow_id}"
+    response.headers.update(location(request, f"/workflows/{workflow_id}"))
     return SubmittedWorkflow(workflow_id=workflow_id, task_ids=task_ids)
 
 
