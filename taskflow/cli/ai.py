@@ -7,6 +7,8 @@ from rich.console import Group, RenderableType
 
 from taskflow.cli import output
 from taskflow.cli.client import connect, segment
+from taskflow.cli.options import json_option
+from taskflow.cli.times import duration
 
 # The API's own deadline for a model may be set as high as ten minutes.
 _PATIENCE_SECONDS = 630
@@ -15,7 +17,7 @@ _PATIENCE_SECONDS = 630
 @click.command()
 @click.argument("prompt", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Show how the prompt is read, and queue nothing.")
-@output.json_option
+@json_option
 def ask(prompt: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Submit a task described in plain English.
 
@@ -31,7 +33,7 @@ def ask(prompt: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("task_id", metavar="[ID]", required=False)
 @click.option("--group", help="Explain a failure group from `taskflow dlq groups`.")
-@output.json_option
+@json_option
 def insights(task_id: str | None, group: str | None, as_json: bool) -> None:
     """Explain why a task failed, and what to do.
 
@@ -56,7 +58,7 @@ def _interpretation(answer: Any) -> RenderableType:
             "Task": task["name"],
             "Payload": task["payload"],
             "Priority": task["priority"],
-            "Delay": output.duration(task["delay"] or None),
+            "Delay": duration(task["delay"] or None),
             "Retries": task["max_retries"],
             "Read by": f"{answer['source']}, with confidence {task['confidence']:.2f}",
             "Why": task["reasoning"],
@@ -70,7 +72,7 @@ def _insights(answer: Any) -> RenderableType:
     verdict = "No"
     if retry["should_retry"]:
         delay = retry["suggested_delay"]
-        verdict = f"Yes, in {output.duration(delay)}" if delay else "Yes"
+        verdict = f"Yes, in {duration(delay)}" if delay else "Yes"
     confidence = f", with confidence {analysis['confidence']:.2f}" if analysis else ""
     return output.fields(
         {

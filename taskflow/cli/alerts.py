@@ -7,20 +7,18 @@ from rich.console import Group, RenderableType
 
 from taskflow.cli import output
 from taskflow.cli.client import connect, segment
-from taskflow.cli.output import json_option, yes_option
+from taskflow.cli.groups import ListingGroup
+from taskflow.cli.options import json_option, yes_option
+from taskflow.cli.times import ago, duration, moment
 from taskflow.core.alerts import AlertMetric
 
 _STYLES = {"ok": "green", "resolved": "green", "pending": "yellow", "firing": "bold red"}
 _UNCHECKED = "No scheduler has checked it yet."
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def alert(context: click.Context, as_json: bool) -> None:
+@click.group(cls=ListingGroup)
+def alert() -> None:
     """Manage alerts on waits, run times, failures and workers. By itself, lists them."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_alerts, as_json=as_json)
 
 
 @alert.command("list")
@@ -81,7 +79,7 @@ def _listing(page: Any) -> RenderableType:
             _status(each),
             _rule(each),
             each["summary"],
-            output.ago(each["checked_at"]) or "never",
+            ago(each["checked_at"]) or "never",
             output.brief(_delivery(each), 60),
         )
         for each in page["items"]
@@ -99,18 +97,16 @@ def _details(state: Any) -> RenderableType:
             "Name": state["name"],
             "Rule": _rule(state),
             "Status": _status(state),
-            "Since": output.moment(state["since"]),
+            "Since": moment(state["since"]),
             "Reading": state["summary"] or _UNCHECKED,
-            "Checked": output.ago(state["checked_at"]),
+            "Checked": ago(state["checked_at"]),
             "Webhook": state["webhook_url"],
             "Delivery": _delivery(state),
         }
     )
     if not state["events"]:
         return facts
-    events = (
-        (output.moment(each["at"]), _status(each), each["summary"]) for each in state["events"]
-    )
+    events = ((moment(each["at"]), _status(each), each["summary"]) for each in state["events"])
     return Group(facts, "", output.table(("When", "Event", "Reading"), events))
 
 
@@ -127,7 +123,7 @@ def _rule(rule: Any) -> str:
     if rule["window"]:
         words.append(f"over {rule['window'] // 60} min")
     if rule["hold"]:
-        words.append(f"for {output.duration(rule['hold'])}")
+        words.append(f"for {duration(rule['hold'])}")
     return " ".join(words)
 
 
@@ -139,5 +135,5 @@ def _delivery(state: Any) -> str | None:
     if delivery["error"]:
         parts.append(delivery["error"])
     elif delivery["delivered_at"]:
-        parts.append(f"delivered {output.ago(delivery['delivered_at'])}")
+        parts.append(f"delivered {ago(delivery['delivered_at'])}")
     return "; ".join(parts) or "nothing sent yet"

@@ -10,8 +10,8 @@ from rich.console import RenderableType
 from taskflow.cli import values
 from taskflow.cli.client import connect
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.options import tenant_option
-from taskflow.cli.output import brief, json_option, page_options, show_page, table, text
+from taskflow.cli.options import json_option, page_options, tenant_option
+from taskflow.cli.output import brief, show_page, table, text
 from taskflow.core.audit import AuditOutcome
 
 _STYLES = {"done": "green", "failed": "yellow", "refused": "red"}

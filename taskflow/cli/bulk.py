@@ -11,13 +11,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from taskflow.cli import values
 from taskflow.cli.client import Client, Refused, connect
-from taskflow.cli.options import submission_fields
-from taskflow.cli.output import console, counted, show
+from taskflow.cli.output import console, show
 from taskflow.cli.sending import await_result
+from taskflow.cli.task_options import submission_fields
 from taskflow.core.bounds import MAX_BATCH_TASKS, MAX_REQUEST_BYTES
 from taskflow.core.catalog import Catalog
 from taskflow.core.errors import InvalidInput, TaskflowError
 from taskflow.core.submission import Submission, prepare
+from taskflow.core.wording import counted
 
 _BATCH_BYTES = MAX_REQUEST_BYTES // 2
 

@@ -6,22 +6,14 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
-from taskflow.cli import options, values
+from taskflow.cli import values
 from taskflow.cli.client import Client, connect, segment
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import (
-    ago,
-    brief,
-    confirm,
-    counted,
-    json_option,
-    page_options,
-    show,
-    show_page,
-    table,
-    yes_option,
-)
+from taskflow.cli.options import given, json_option, page_options, yes_option
+from taskflow.cli.output import brief, confirm, error_line, show, show_page, table
 from taskflow.cli.task import id_argument, task_details
+from taskflow.cli.times import ago
+from taskflow.core.wording import counted
 
 _EMPTY = "No dead letters."
 
@@ -78,7 +70,7 @@ def retry(
     if (task_id is not None) + (group is not None) + everything != 1:
         raise click.UsageError("Give one of ID, --group and --all.")
     api = connect()
-    body = options.given(more) or None
+    body = given(more) or None
     if task_id is not None:
         answer = api.post(f"/dlq/{segment(task_id)}/retry", body)
         show(answer, as_json, lambda _: f"Queued {task_id} again.")
@@ -118,7 +110,7 @@ def _dead_table(tasks: list[Any]) -> RenderableType:
             each["task_id"],
             each["name"],
             ago(each["finished_at"]),
-            brief(each["error"] and f"{each['error']['type']}: {each['error']['message']}"),
+            brief(error_line(each["error"])),
         )
         for each in tasks
     )

@@ -8,9 +8,12 @@ import click
 from rich.console import RenderableType
 
 from taskflow.cli.client import ClientSettings, connect
-from taskflow.cli.output import counted, duration, json_option, show, state, table
+from taskflow.cli.options import json_option
+from taskflow.cli.output import show, state, table
+from taskflow.cli.times import duration
 from taskflow.core.errors import TaskflowError
 from taskflow.core.settings import LOCAL_STORE_FILE, Settings
+from taskflow.core.wording import counted
 from taskflow.store import Store, diagnosis, integrity, upkeep
 
 

@@ -12,6 +12,7 @@ from taskflow.ai.evaluation.scoring import Scorecard
 from taskflow.ai.models import Models
 from taskflow.ai.settings import AISettings
 from taskflow.cli import output
+from taskflow.cli.options import json_option
 from taskflow.sdk.remote import builtin_entries
 
 
@@ -19,7 +20,7 @@ from taskflow.sdk.remote import builtin_entries
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--rules-only", is_flag=True, help="Call no model, even if one is set.")
 @click.option("--misses", is_flag=True, help="List the cases that came out wrong.")
-@output.json_option
+@json_option
 def evaluate(paths: tuple[Path, ...], rules_only: bool, misses: bool, as_json: bool) -> None:
     """Score the rules, and the model if one is set, on labelled cases.
 

@@ -9,18 +9,9 @@ from rich.console import RenderableType
 
 from taskflow.cli.client import connect
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.options import tenant_option
-from taskflow.cli.output import (
-    ago,
-    confirm,
-    json_option,
-    note,
-    page_options,
-    show,
-    show_page,
-    table,
-    yes_option,
-)
+from taskflow.cli.options import json_option, page_options, tenant_option, yes_option
+from taskflow.cli.output import confirm, note, show, show_page, table
+from taskflow.cli.times import ago
 from taskflow.core.access import KEY_ID_PATTERN, ROLES
 
 

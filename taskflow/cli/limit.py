@@ -6,10 +6,10 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
-from taskflow.cli import options
 from taskflow.cli.client import connect, segment
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import confirm, json_option, show, table, yes_option
+from taskflow.cli.options import given, json_option, yes_option
+from taskflow.cli.output import confirm, show, table
 
 
 @click.group(cls=ListingGroup)
@@ -32,7 +32,7 @@ def list_limits(as_json: bool) -> None:
 @json_option
 def set_limit(name: str, as_json: bool, **rule: Any) -> None:
     """Limit a task, or a shared limit. It replaces the whole of any earlier limit on NAME."""
-    answer = connect().put(f"/limits/{segment(name)}", options.given(rule))
+    answer = connect().put(f"/limits/{segment(name)}", given(rule))
     show(answer, as_json, lambda state: _limit_table([state]))
 
 

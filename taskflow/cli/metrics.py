@@ -9,18 +9,11 @@ from rich.text import Text
 
 from taskflow.cli.client import connect
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import (
-    ago,
-    counted,
-    duration,
-    fields,
-    json_option,
-    show,
-    state,
-    table,
-    text,
-)
+from taskflow.cli.options import json_option
+from taskflow.cli.output import fields, show, state, table, text
+from taskflow.cli.times import ago, duration
 from taskflow.core.models import PRIORITIES, STATUSES
+from taskflow.core.wording import counted
 
 
 @click.group(cls=ListingGroup)

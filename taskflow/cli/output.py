@@ -4,7 +4,6 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import click
@@ -16,10 +15,7 @@ from rich.text import Text
 from taskflow.core.escaping import inert, one_line
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 _STATE_STYLES = {
     **dict.fromkeys(("completed", "healthy", "active", "ok"), "green"),
@@ -28,18 +24,9 @@ _STATE_STYLES = {
     "running": "cyan",
     "cancelled": "dim",
 }
-_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 _UNWRAPPED = 1 << 20
 # Columns whose values get pasted into other commands.
 _NEVER_CUT = ("ID", "Group")
-
-
-def page_options(command: F) -> F:
-    limit = click.option(
-        "--limit", type=click.IntRange(min=1), metavar="N", default=50, help="At most this many."
-    )
-    cursor = click.option("--cursor", help="Go on from where an earlier list stopped.")
-    return limit(cursor(command))
 
 
 def console(stderr: bool = False) -> Console:
@@ -113,6 +100,10 @@ def brief(value: str | None, most: int = 80) -> Text:
     return Text(one_line(value if len(value) <= most else f"{value[: most - 1]}…"))
 
 
+def error_line(error: Mapping[str, Any] | None) -> str | None:
+    return f"{error['type']}: {error['message']}" if error else None
+
+
 def state(word: str, detail: str | None = None) -> Text:
     """A status in its colour."""
     return text(f"{word} ({detail})" if detail else word, _STATE_STYLES.get(word, ""))
@@ -142,45 +133,3 @@ def fields(values: Mapping[str, Any]) -> Table:
         if value is not None:
             grid.add_row(text(label), text(value))
     return grid
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def between(start: str, end: str | None) -> float | None:
-    """Seconds from one RFC 3339 time to another."""
-    if end is None:
-        return None
-    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
-
-
-def duration(seconds: float | None) -> str | None:
-    """Such as `12 ms`, `4.2 s` or `3h 20m`."""
-    if seconds is None:
-        return None
-    if seconds < 60:
-        return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
-    parts: list[str] = []
-    for unit, size in _UNITS:
-        count, seconds = divmod(seconds, size)
-        if count or parts:
-            parts.append(f"{count:.0f}{unit}")
-    return " ".join(parts[:2])
-
-
-def ago(time: str | None) -> str | None:
-    """An RFC 3339 time as `4m 10s ago` or `in 2h 0m`."""
-    if time is None:
-        return None
-    seconds = round((datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds())
-    if seconds == 0:
-        return "now"
-    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
-
-
-def moment(time: str | None) -> str | None:
-    """An RFC 3339 time on the local clock, and how far off it is."""
-    if time is None:
-        return None
-    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S %Z} ({ago(time)})"

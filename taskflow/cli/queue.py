@@ -5,7 +5,8 @@ import click
 from taskflow.cli import metrics
 from taskflow.cli.client import connect, segment
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import json_option, note, show
+from taskflow.cli.options import json_option
+from taskflow.cli.output import note, show
 
 
 @click.group(cls=ListingGroup, commands={"list": metrics.queues})

@@ -6,23 +6,12 @@ from typing import Any
 import click
 from rich.console import RenderableType
 
-from taskflow.cli import options, values
+from taskflow.cli import task_options, values
 from taskflow.cli.client import connect, segment
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import (
-    ago,
-    confirm,
-    duration,
-    fields,
-    json_option,
-    moment,
-    page_options,
-    show,
-    show_page,
-    state,
-    table,
-    yes_option,
-)
+from taskflow.cli.options import given, json_option, page_options, with_options, yes_option
+from taskflow.cli.output import confirm, fields, show, show_page, state, table
+from taskflow.cli.times import ago, duration, moment
 
 _TIMING = ("cron", "every", "timezone", "overlap", "catch_up")
 
@@ -50,7 +39,7 @@ def show_one(name: str, as_json: bool) -> None:
     show(connect().get(_path(name)), as_json, _details)
 
 
-@options.with_options(options.REPEATABLE)
+@with_options(task_options.REPEATABLE)
 @schedule.command("set")
 @name_argument
 @click.option("--type", "task_type", required=True, help="The task to submit.")
@@ -71,8 +60,8 @@ def show_one(name: str, as_json: bool) -> None:
 @json_option
 def set_schedule(name: str, task_type: str, as_json: bool, **params: Any) -> None:
     """Create a schedule, or replace the whole of one."""
-    body = options.given({option: params[option] for option in _TIMING})
-    body["task"] = {"type": task_type, **options.submission_fields(params)}
+    body = given({option: params[option] for option in _TIMING})
+    body["task"] = {"type": task_type, **task_options.submission_fields(params)}
     answer = connect().put(_path(name), body, allow_unknown=params["allow_unknown"] or None)
     show(answer, as_json, _details)
 

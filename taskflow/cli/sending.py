@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from taskflow.cli.client import Client, connect, segment
-from taskflow.cli.options import submission_fields
-from taskflow.cli.output import ago, fields, note, print_json, show, state
+from taskflow.cli.output import error_line, fields, note, print_json, show, state
+from taskflow.cli.task_options import submission_fields
+from taskflow.cli.times import ago
 from taskflow.core.errors import TaskflowError
 from taskflow.core.models import FINISHED
 
@@ -14,7 +15,7 @@ _WAIT_SECONDS = 3
 
 
 def send(task_type: str, params: Mapping[str, Any]) -> None:
-    """`params` are those of `options.ALL`."""
+    """`params` are those of `task_options.ALL`."""
     api = connect()
     as_json = params.get("as_json", False)
     accepted = api.post(
@@ -50,7 +51,7 @@ def show_result(answer: Mapping[str, Any], as_json: bool) -> None:
     if as_json or status == "completed":
         print_json(answer if as_json else answer["result"])
     if status == "failed" and error:
-        raise TaskflowError(f"{task_id} failed: {error['type']}: {error['message']}")
+        raise TaskflowError(f"{task_id} failed: {error_line(error)}")
     if status in FINISHED and status != "completed":
         raise TaskflowError(f"{task_id} was {status}")
     if status not in FINISHED:

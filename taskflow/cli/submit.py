@@ -7,10 +7,11 @@ from typing import Any, BinaryIO
 import click
 from click.shell_completion import CompletionItem
 
-from taskflow.cli import options, values
+from taskflow.cli import task_options, values
 from taskflow.cli.bulk import submit_file
 from taskflow.cli.client import Client, ClientSettings, Refused
 from taskflow.cli.flags import flags_for
+from taskflow.cli.options import given, with_options
 from taskflow.cli.sending import send
 from taskflow.core.catalog import Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput, TaskflowError
@@ -36,7 +37,7 @@ class TaskCommand(click.Command):
         self.entry = entry
         self.flags = flags_for(entry.payload_schema)
         taken = {flag.opts[0] for flag in self.flags}
-        self.shared = [option for option in options.ALL if option.opts[0] not in taken]
+        self.shared = [option for option in task_options.ALL if option.opts[0] not in taken]
         super().__init__(
             entry.name,
             params=[*self.flags, *self.shared],
@@ -113,7 +114,7 @@ class Tasks(click.Group):
         action_follows = not rest[0].startswith("-") if rest else ctx.resilient_parsing
         if _below(catalog, f"{name}.") and (entry is None or action_follows):
             kind = Tasks(
-                name, params=[*options.ALL], subcommand_metavar="ACTION [--FIELD VALUE]..."
+                name, params=[*task_options.ALL], subcommand_metavar="ACTION [--FIELD VALUE]..."
             )
             kind.prefix = f"{name}."
             return kind
@@ -150,10 +151,10 @@ def _below(catalog: Catalog, prefix: str) -> list[CatalogEntry]:
 
 def _options_given(ctx: click.Context | None) -> dict[str, Any]:
     """Options may come before the task's name as well as after it."""
-    return _options_given(ctx.parent) | options.given(ctx.params) if ctx else {}
+    return _options_given(ctx.parent) | given(ctx.params) if ctx else {}
 
 
-@options.with_options(options.ALL)
+@with_options(task_options.ALL)
 @click.group(
     cls=Tasks,
     invoke_without_command=True,
@@ -173,4 +174,4 @@ def submit(ctx: click.Context, /, file: BinaryIO | None, **params: Any) -> None:
     if bool(file) == bool(ctx.invoked_subcommand):
         raise click.UsageError("Give either a task or --file.")
     if file:
-        submit_file(file, _catalog(ctx), options.given(params))
+        submit_file(file, _catalog(ctx), given(params))

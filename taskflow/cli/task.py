@@ -8,26 +8,22 @@ import click
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from taskflow.cli import options, values
+from taskflow.cli import task_options, values
 from taskflow.cli.client import connect, segment
+from taskflow.cli.options import given, json_option, page_options, with_options, yes_option
 from taskflow.cli.output import (
-    ago,
-    between,
     brief,
     confirm,
-    duration,
+    error_line,
     fields,
-    json_option,
-    moment,
-    page_options,
     show,
     show_page,
     state,
     table,
     text,
-    yes_option,
 )
 from taskflow.cli.sending import await_result, describe_state, send, show_result
+from taskflow.cli.times import ago, between, duration, moment
 from taskflow.core.models import STATUSES
 
 id_argument = click.argument("task_id", metavar="ID")
@@ -38,7 +34,7 @@ def task() -> None:
     """Create, list, inspect, change, cancel and delete tasks."""
 
 
-@options.with_options(options.ALL)
+@with_options(task_options.ALL)
 @task.command()
 @click.option("--type", "task_type", required=True, help="Such as cpu.fibonacci.")
 def create(task_type: str, **params: Any) -> None:
@@ -52,7 +48,7 @@ def create(task_type: str, **params: Any) -> None:
 @click.option("--queue", metavar="NAME")
 @click.option("--priority", type=values.PRIORITY)
 @click.option("--since", type=values.time, help="Created at or after this time.")
-@click.option("--until", type=values.time, help="Created before this time.")
+@click.option("--until", type=values.time, help="Created up to this time.")
 @click.option("--meta", type=values.pair, metavar="NAME=VALUE", multiple=True, help="A label.")
 @click.option("--search", "q", help="Text in the id, name, payload or error.")
 @page_options
@@ -97,9 +93,9 @@ def logs(task_id: str, as_json: bool) -> None:
 @json_option
 def edit(task_id: str, as_json: bool, **changes: Any) -> None:
     """Change the priority or start time of a pending task."""
-    if not options.given(changes):
+    if not given(changes):
         raise click.UsageError("Give --priority, --run-at or both.")
-    edited = connect().request("PATCH", f"/tasks/{segment(task_id)}", options.given(changes))
+    edited = connect().request("PATCH", f"/tasks/{segment(task_id)}", given(changes))
     show(edited, as_json, task_details)
 
 
@@ -159,7 +155,7 @@ def task_details(task: Mapping[str, Any], every_traceback: bool = False) -> Rend
         "Key": task["key"],
         "Meta": task["meta"] or None,
         "Payload": brief(json.dumps(task["payload"], ensure_ascii=False), 2000),
-        "Error": error and text(f"{error['type']}: {error['message']}", "red"),
+        "Error": error and text(error_line(error), "red"),
         "Group": task["group"],
     }
     parts: list[RenderableType] = [fields(summary)]
@@ -180,7 +176,7 @@ def _attempt_table(attempts: list[Any]) -> RenderableType:
             ago(each["started_at"]),
             duration(between(each["started_at"], each["finished_at"])),
             each["worker_id"],
-            brief(each["error"] and f"{each['error']['type']}: {each['error']['message']}"),
+            brief(error_line(each["error"])),
         )
         for each in attempts
     )

@@ -7,7 +7,8 @@ from rich.console import RenderableType
 
 from taskflow.cli.client import connect, segment
 from taskflow.cli.groups import ListingGroup
-from taskflow.cli.output import json_option, page_options, show, show_page, table
+from taskflow.cli.options import json_option, page_options
+from taskflow.cli.output import show, show_page, table
 
 
 @click.group(cls=ListingGroup)

@@ -13,7 +13,9 @@ from rich.text import Text
 from taskflow.cli.client import Client, connect
 from taskflow.cli.dlq import group_table
 from taskflow.cli.metrics import queue_table, status_counts, success_rate, worker_table
-from taskflow.cli.output import console, duration, fields, json_option, show, text
+from taskflow.cli.options import json_option
+from taskflow.cli.output import console, fields, show, text
+from taskflow.cli.times import duration
 from taskflow.core.errors import TaskflowError
 from taskflow.core.escaping import one_line
 

@@ -11,24 +11,12 @@ from taskflow.cli import values
 from taskflow.cli.client import Client, connect, segment
 from taskflow.cli.groups import ListingGroup
 from taskflow.cli.metrics import status_counts
-from taskflow.cli.output import (
-    ago,
-    brief,
-    confirm,
-    counted,
-    fields,
-    json_option,
-    moment,
-    note,
-    page_options,
-    show,
-    show_page,
-    state,
-    table,
-    yes_option,
-)
+from taskflow.cli.options import json_option, page_options, yes_option
+from taskflow.cli.output import brief, confirm, fields, note, show, show_page, state, table
+from taskflow.cli.times import ago, moment
 from taskflow.core.errors import TaskflowError
 from taskflow.core.models import FINISHED
+from taskflow.core.wording import counted
 
 _LONGEST_PAUSE = 2
 

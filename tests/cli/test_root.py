@@ -5,7 +5,7 @@ import click
 import pytest
 
 from taskflow.cli.main import COMMANDS, main
-from taskflow.cli.output import duration
+from taskflow.cli.times import duration
 from tests.support.servers import free_port
 
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from taskflow.ai.wording import counted, share, span
 from taskflow.core.errors import NotFound
 from taskflow.core.failures import Failure
 from taskflow.core.models import Attempt, ErrorInfo, Task
+from taskflow.core.wording import counted, share, span
 from taskflow.store import dlq, metrics
 from taskflow.store.calls import Op
 

@@ -5,8 +5,8 @@ from statistics import median
 
 from taskflow.ai.answers import Opportunity
 from taskflow.ai.forecasts.series import Window
-from taskflow.ai.wording import counted, share, span
 from taskflow.core.bounds import MAX_VALUE_BYTES
+from taskflow.core.wording import counted, share, span
 from taskflow.store.samples import Sample
 
 LARGE_PAYLOAD_BYTES = 256 * 1024

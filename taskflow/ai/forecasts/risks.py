@@ -10,8 +10,8 @@ from statistics import fmean
 
 from taskflow.ai.answers import Risk
 from taskflow.ai.forecasts.series import Window
-from taskflow.ai.wording import share, span
 from taskflow.core.metrics import Stats
+from taskflow.core.wording import share, span
 
 # Standard errors. High, because every name is tested at many cuts each time someone looks.
 _SURE = 4.5
