@@ -1,6 +1,6 @@
 /** What more than one page reads. */
 
-import { queryOptions } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { pluck } from "~/lib/json";
 import { api, ok } from "./client";
 import type { CatalogEntry, Task } from "./types";
@@ -33,6 +33,8 @@ export const catalog = queryOptions({
   queryFn: async (): Promise<CatalogEntry[]> => (await ok(api.GET("/catalog"))).items,
   meta: { pace: 30 },
 });
+
+export const useTaskNames = () => useQuery(catalog).data?.map(({ name }) => name) ?? [];
 
 export const tenants = queryOptions({
   queryKey: ["tenants"],

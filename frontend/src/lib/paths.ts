@@ -1,6 +1,6 @@
 import { useSearchParams } from "react-router";
 
-type Params = Record<string, string | null | undefined>;
+export type Params = Record<string, string | null | undefined>;
 
 function withParams(path: string, params: Params): string {
   const given = Object.entries(params).filter((entry): entry is [string, string] => !!entry[1]);
@@ -21,5 +21,10 @@ export function useUrlFilters() {
   const [search, setSearch] = useSearchParams();
   const filters: Params = Object.fromEntries([...search].filter(([, value]) => value));
   const change = (changes: Params) => setSearch(withParams("", { ...filters, ...changes }));
-  return [filters, change] as const;
+  /** The props of a control that sets one filter. */
+  const bind = (name: string) => ({
+    value: filters[name],
+    onChange: (value: string) => change({ [name]: value }),
+  });
+  return { filters, change, bind };
 }

@@ -6,12 +6,12 @@ import type { AuditEntry } from "~/api/types";
 import { usePager } from "~/api/usePager";
 import { count, moment, sentence } from "~/lib/format";
 import { paths, useUrlFilters } from "~/lib/paths";
-import { Card } from "~/ui/Card";
 import { FilterSelect, SearchBox } from "~/ui/Filters";
+import { ListCard } from "~/ui/ListCard";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, Notice } from "~/ui/States";
+import { Empty, Notice } from "~/ui/States";
 import { Badge } from "~/ui/Status";
-import { type Column, PageFooter, Table, TwoLines } from "~/ui/Table";
+import { type Column, TwoLines } from "~/ui/Table";
 
 const TONES = { done: "completed", failed: "pending", refused: "failed" } as const;
 
@@ -42,7 +42,7 @@ const COLUMNS: Column<AuditEntry>[] = [
 ];
 
 export function AuditPage() {
-  const [filters, change] = useUrlFilters();
+  const { filters, bind } = useUrlFilters();
   const pager = usePager(filters);
   const { actor, action, target, since, until } = filters;
   const outcome = filters.outcome as AuditEntry["outcome"] | undefined;
@@ -57,10 +57,6 @@ export function AuditPage() {
     meta: { pace: 5 },
   });
   const actions = [...new Set(query.data?.items.map((entry) => entry.action))].sort();
-  const bind = (name: string) => ({
-    value: filters[name],
-    onChange: (value: string) => change({ [name]: value }),
-  });
   return (
     <Page
       title="Audit log"
@@ -81,20 +77,12 @@ export function AuditPage() {
           The history database cannot be read, so older entries are missing.
         </Notice>
       )}
-      <Card>
-        <Loaded query={query}>
-          {({ items, next_cursor }) => (
-            <>
-              {items.length === 0 ? (
-                <Empty icon={ScrollText} title={next_cursor ? "No entry so far" : "No entries"} />
-              ) : (
-                <Table columns={COLUMNS} rows={items} rowKey={({ id }) => id} />
-              )}
-              <PageFooter pager={pager} next={next_cursor} />
-            </>
-          )}
-        </Loaded>
-      </Card>
+      <ListCard query={query} pager={pager} columns={COLUMNS} rowKey={({ id }) => id}>
+        <Empty
+          icon={ScrollText}
+          title={query.data?.next_cursor ? "No entry so far" : "No entries"}
+        />
+      </ListCard>
     </Page>
   );
 }

@@ -8,13 +8,13 @@ import { usePager } from "~/api/usePager";
 import { sentence } from "~/lib/format";
 import { TenantInput } from "~/shell/Account";
 import { DialogButton } from "~/ui/ActionButton";
-import { Card } from "~/ui/Card";
 import { CopyButton } from "~/ui/CopyButton";
 import { Input, Select, textOf } from "~/ui/Field";
+import { ListCard } from "~/ui/ListCard";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, Notice } from "~/ui/States";
+import { Empty, Notice } from "~/ui/States";
 import { Badge } from "~/ui/Status";
-import { actionsColumn, type Column, PageFooter, Table, TwoLines } from "~/ui/Table";
+import { actionsColumn, type Column, TwoLines } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 
 const POWERS: Record<Role, string> = {
@@ -122,22 +122,11 @@ export function KeysPage() {
           </p>
         </Notice>
       )}
-      <Card>
-        <Loaded query={query}>
-          {({ items, next_cursor }) => (
-            <>
-              {items.length === 0 ? (
-                <Empty icon={KeyRound} title="No keys">
-                  Callers on other machines need one.
-                </Empty>
-              ) : (
-                <Table columns={COLUMNS} rows={items} rowKey={({ id }) => id} />
-              )}
-              <PageFooter pager={pager} next={next_cursor} />
-            </>
-          )}
-        </Loaded>
-      </Card>
+      <ListCard query={query} pager={pager} columns={COLUMNS} rowKey={({ id }) => id}>
+        <Empty icon={KeyRound} title="No keys">
+          Callers on other machines need one.
+        </Empty>
+      </ListCard>
     </Page>
   );
 }

@@ -11,8 +11,7 @@ import { Card } from "~/ui/Card";
 import { Checkbox, Input, numberOf, textOf } from "~/ui/Field";
 import { Page } from "~/ui/Page";
 import { Empty, Loaded } from "~/ui/States";
-import { Badge } from "~/ui/Status";
-import { actionsColumn, type Column, Table, TwoLines } from "~/ui/Table";
+import { actionsColumn, type Column, sourceColumn, Table, TwoLines } from "~/ui/Table";
 import { TaskNameInput } from "~/ui/TaskNameInput";
 
 const COLUMNS: Column<Limit>[] = [
@@ -25,11 +24,7 @@ const COLUMNS: Column<Limit>[] = [
       </TwoLines>
     ),
   },
-  {
-    title: "Set by",
-    from: "md",
-    cell: ({ source }) => <Badge>{source === "code" ? "Code" : "An operator"}</Badge>,
-  },
+  sourceColumn("md"),
   {
     title: "Running",
     number: true,

@@ -54,6 +54,21 @@ export function Input({ label, hint, note, suggestions, ...input }: InputProps) 
   );
 }
 
+export function DelayInput({ defaultValue }: { defaultValue?: number }) {
+  return (
+    <Input
+      label="Delay"
+      note="seconds"
+      name="delay"
+      type="number"
+      min={0}
+      step="any"
+      placeholder="0"
+      defaultValue={defaultValue || ""}
+    />
+  );
+}
+
 type TextAreaProps = Labelled & ComponentProps<"textarea"> & { code?: boolean };
 
 export function TextArea({ label, hint, note, code, ...area }: TextAreaProps) {

@@ -39,7 +39,7 @@ export function Skeleton({ rows = 4 }: { rows?: number }) {
   );
 }
 
-type Loadable<T> = { data: T | undefined; error: Error | null; refetch: () => unknown };
+export type Loadable<T> = { data: T | undefined; error: Error | null; refetch: () => unknown };
 
 /** Shows a query's data, or that it is loading, or why it failed. Old data outlasts an outage. */
 export function Loaded<T>(props: { query: Loadable<T>; children: (data: T) => ReactNode }) {

@@ -3,6 +3,7 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Pager } from "~/api/usePager";
 import { Button } from "./Button";
+import { Badge } from "./Status";
 
 export type Column<T> = {
   title: string;
@@ -61,6 +62,13 @@ export function actionsColumn<T>(buttons: (row: T) => ReactNode): Column<T> {
     cell: (row) => <div className="-my-1 flex justify-end gap-1">{buttons(row)}</div>,
   };
 }
+
+/** For what both code and operators can set. */
+export const sourceColumn = (from: keyof typeof FROM): Column<{ source: string }> => ({
+  title: "Set by",
+  from,
+  cell: ({ source }) => <Badge>{source === "code" ? "Code" : "An operator"}</Badge>,
+});
 
 /** A cell with a line of detail under its main text. */
 export function TwoLines({ children, detail }: { children: ReactNode; detail: ReactNode }) {

@@ -3,7 +3,7 @@ import { api, ok } from "~/api/client";
 import { plural } from "~/lib/format";
 import { DialogButton } from "~/ui/ActionButton";
 import type { ButtonProps } from "~/ui/Button";
-import { Input, numberOf } from "~/ui/Field";
+import { DelayInput, numberOf } from "~/ui/Field";
 
 /** With no `group`, these act on every dead letter. */
 type Props = ButtonProps & { group?: string; count: number; onDone?: () => void };
@@ -27,15 +27,7 @@ export function ReplayButton({ group, count, onDone, ...button }: Props) {
         <p className="text-soft">
           Each is queued again with its id, its history and fresh retries.
         </p>
-        <Input
-          label="Delay"
-          note="seconds"
-          name="delay"
-          type="number"
-          min={0}
-          step="any"
-          placeholder="0"
-        />
+        <DelayInput />
       </>
     ),
   };

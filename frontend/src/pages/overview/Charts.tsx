@@ -4,9 +4,9 @@ import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "
 import type { Point } from "~/api/types";
 import { compact, count, duration, moment, NONE } from "~/lib/format";
 import { paths } from "~/lib/paths";
+import { type Series, UNIT_MS } from "~/lib/ranges";
 import { Card } from "~/ui/Card";
 import { Segments } from "~/ui/Filters";
-import { type Series, UNIT_MS } from "./ranges";
 
 type Mark = { label: string; colour: string; value: (point: Point) => number | null };
 

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { api, ok } from "~/api/client";
 import * as queries from "~/api/queries";
 import { useUrlFilters } from "~/lib/paths";
+import { RANGES } from "~/lib/ranges";
 import { QueueTable } from "~/pages/QueuesPage";
 import { Card } from "~/ui/Card";
 import { FilterSelect, Segments } from "~/ui/Filters";
@@ -11,16 +12,15 @@ import { Page } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { Concerns } from "./Concerns";
 import { AISpend, Failures, Risks, Workers } from "./Panels";
-import { RANGES } from "./ranges";
 import { Tiles } from "./Tiles";
 
 // Recharts is half of all the code, and no other page needs it.
 const Charts = lazy(() => import("./Charts"));
 
 export function OverviewPage() {
-  const [filters, change] = useUrlFilters();
+  const { filters, change, bind } = useUrlFilters();
   const range = RANGES.find(({ name }) => name === filters.range) ?? RANGES[0];
-  const names = useQuery(queries.catalog).data?.map(({ name }) => name) ?? [];
+  const names = queries.useTaskNames();
   const metrics = useQuery(queries.metrics);
   const queues = useQuery(queries.queues);
   const series = useQuery({
@@ -39,12 +39,7 @@ export function OverviewPage() {
       title="Overview"
       actions={
         <>
-          <FilterSelect
-            label="All tasks"
-            value={filters.type}
-            choices={names}
-            onChange={(type) => change({ type })}
-          />
+          <FilterSelect label="All tasks" choices={names} {...bind("type")} />
           <Segments
             label="Period"
             value={range.name}

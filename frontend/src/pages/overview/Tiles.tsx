@@ -7,8 +7,8 @@ import * as queries from "~/api/queries";
 import type { Metrics } from "~/api/types";
 import { compact, duration, NONE, percent, plural, sum } from "~/lib/format";
 import { paths } from "~/lib/paths";
+import type { Series } from "~/lib/ranges";
 import { StatusIcon } from "~/ui/Status";
-import type { Series } from "./ranges";
 
 export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }) {
   const queues = useQuery(queries.queues).data ?? [];

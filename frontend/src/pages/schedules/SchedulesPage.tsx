@@ -7,11 +7,11 @@ import { count, duration, NONE, secondsBetween } from "~/lib/format";
 import { children, pluck } from "~/lib/json";
 import { paths } from "~/lib/paths";
 import { ActionButton, DialogButton } from "~/ui/ActionButton";
-import { Card } from "~/ui/Card";
+import { ListCard } from "~/ui/ListCard";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded } from "~/ui/States";
+import { Empty } from "~/ui/States";
 import { Badge } from "~/ui/Status";
-import { actionsColumn, type Column, PageFooter, Table, TwoLines } from "~/ui/Table";
+import { actionsColumn, type Column, sourceColumn, TwoLines } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 import { type ExactSchedule, scheduleEditor } from "./editor";
 
@@ -43,11 +43,7 @@ const COLUMNS: Column<ExactSchedule>[] = [
       </TwoLines>
     ),
   },
-  {
-    title: "Set by",
-    from: "lg",
-    cell: ({ source }) => <Badge>{source === "code" ? "Code" : "An operator"}</Badge>,
-  },
+  sourceColumn("lg"),
   {
     title: "Skipped",
     number: true,
@@ -99,7 +95,7 @@ export function SchedulesPage() {
             payload: pluck(item, "task", "payload"),
           }),
         ),
-        next: JSON.parse(pluck(text, "next_cursor")) as string | null,
+        next_cursor: JSON.parse(pluck(text, "next_cursor")) as string | null,
       };
     },
     meta: { pace: 2 },
@@ -114,26 +110,17 @@ export function SchedulesPage() {
         </DialogButton>
       }
     >
-      <Card>
-        <Loaded query={query}>
-          {({ items, next }) => (
-            <>
-              {items.length === 0 ? (
-                <Empty
-                  icon={CalendarClock}
-                  title="No schedules"
-                  command={'@app.task(cron="0 3 * * *")'}
-                >
-                  Add one here, or beside the task in code.
-                </Empty>
-              ) : (
-                <Table columns={COLUMNS} rows={items} rowKey={({ name }) => name} />
-              )}
-              <PageFooter pager={pager} next={next} onward="More" />
-            </>
-          )}
-        </Loaded>
-      </Card>
+      <ListCard
+        query={query}
+        pager={pager}
+        columns={COLUMNS}
+        rowKey={({ name }) => name}
+        onward="More"
+      >
+        <Empty icon={CalendarClock} title="No schedules" command={'@app.task(cron="0 3 * * *")'}>
+          Add one here, or beside the task in code.
+        </Empty>
+      </ListCard>
     </Page>
   );
 }

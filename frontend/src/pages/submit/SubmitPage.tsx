@@ -8,7 +8,7 @@ import { PlainEnglish } from "./PlainEnglish";
 import { type Draft, TaskForm } from "./TaskForm";
 
 export function SubmitPage() {
-  const [{ like, type }] = useUrlFilters();
+  const { like, type } = useUrlFilters().filters;
   const catalog = useQuery(queries.catalog);
   const original = useQuery({
     ...queries.task(like ?? ""),

@@ -4,7 +4,7 @@ import { type CatalogEntry, PRIORITIES, type Priority } from "~/api/types";
 import { children, indent, rawJson } from "~/lib/json";
 import { Button } from "~/ui/Button";
 import { Card } from "~/ui/Card";
-import { Input, numberOf, Select, TextArea, textOf } from "~/ui/Field";
+import { DelayInput, Input, numberOf, Select, TextArea, textOf } from "~/ui/Field";
 import { Segments } from "~/ui/Filters";
 import { ErrorNotice, Notice } from "~/ui/States";
 import { type Field, fieldsOf, toPayload, toValues, type Values } from "./fields";
@@ -185,16 +185,7 @@ function RunOptions({ entry, draft }: { entry: CatalogEntry; draft: Draft }) {
           defaultValue={draft.priority ?? entry.priority}
         />
         <Input label="Queue" name="queue" placeholder={entry.queue} defaultValue={draft.queue} />
-        <Input
-          label="Delay"
-          note="seconds"
-          name="delay"
-          type="number"
-          min={0}
-          step="any"
-          placeholder="0"
-          defaultValue={draft.delay || ""}
-        />
+        <DelayInput defaultValue={draft.delay} />
         <Input
           label="Retries"
           name="max_retries"

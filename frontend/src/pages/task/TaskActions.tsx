@@ -8,7 +8,7 @@ import { indent, type RawJson, rawJson } from "~/lib/json";
 import { paths } from "~/lib/paths";
 import { ActionButton, DialogButton } from "~/ui/ActionButton";
 import { buttonClass } from "~/ui/Button";
-import { Input, numberOf, Select, TextArea, textOf } from "~/ui/Field";
+import { DelayInput, numberOf, Select, TextArea, textOf } from "~/ui/Field";
 
 export function TaskActions({ task }: { task: ExactTask }) {
   const navigate = useNavigate();
@@ -117,15 +117,7 @@ function RetryFields({ payload }: { payload: string }) {
         defaultValue={indent(payload)}
         hint="Masked credentials that you leave alone keep their real values."
       />
-      <Input
-        label="Delay"
-        note="seconds"
-        name="delay"
-        type="number"
-        min={0}
-        step="any"
-        placeholder="0"
-      />
+      <DelayInput />
     </>
   );
 }

@@ -6,6 +6,8 @@ import { useRole } from "~/api/session";
 import type { Priority, Status, TaskPage, TaskSummary } from "~/api/types";
 import { usePager } from "~/api/usePager";
 import { plural } from "~/lib/format";
+import type { Params } from "~/lib/paths";
+import { RANGES, UNIT_MS } from "~/lib/ranges";
 import { Card } from "~/ui/Card";
 import { Empty, Loaded, Notice } from "~/ui/States";
 import { type Column, PageFooter, Table } from "~/ui/Table";
@@ -13,31 +15,22 @@ import { useHold } from "~/ui/useHold";
 import { BulkActions } from "./BulkActions";
 import { DETAIL_COLUMNS, identityColumn } from "./columns";
 
-export const PERIODS = [
-  { name: "15m", label: "Last 15 minutes", minutes: 15 },
-  { name: "1h", label: "Last hour", minutes: 60 },
-  { name: "24h", label: "Last 24 hours", minutes: 1440 },
-  { name: "7d", label: "Last 7 days", minutes: 10_080 },
-];
-
-type Filters = Record<string, string | null | undefined>;
-
 // Filters come from the address, and may be anything. The API checks them and says what is wrong.
-function findTasks(filters: Filters, cursor?: string) {
+function findTasks(filters: Params, cursor?: string) {
   const { status, priority, type, queue, group, meta, since, until, within, q } = filters;
-  const period = PERIODS.find(({ name }) => name === within);
+  const range = RANGES.find(({ name }) => name === within);
   const query = {
     status: status as Status,
     priority: priority as Priority,
     meta: meta ? [meta] : undefined,
-    since: period ? new Date(Date.now() - period.minutes * 60_000).toISOString() : since,
+    since: range ? new Date(Date.now() - range.count * UNIT_MS[range.unit]).toISOString() : since,
     ...{ type, queue, group, until, q, cursor },
   };
   return ok(api.GET("/tasks", { params: { query } }));
 }
 
 /** Give it a `key` made from its filters, so that paging and selection start afresh with them. */
-export function TaskList({ filters, title }: { filters: Filters; title?: string }) {
+export function TaskList({ filters, title }: { filters: Params; title?: string }) {
   const pager = usePager();
   const hold = useHold();
   const [chosen, setChosen] = useState<ReadonlySet<string>>(new Set());

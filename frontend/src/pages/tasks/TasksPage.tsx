@@ -4,24 +4,21 @@ import { Link } from "react-router";
 import * as queries from "~/api/queries";
 import { PRIORITIES, STATUSES } from "~/api/types";
 import { compact, moment, sentence, sum } from "~/lib/format";
-import { paths, useUrlFilters } from "~/lib/paths";
+import { type Params, paths, useUrlFilters } from "~/lib/paths";
+import { RANGES } from "~/lib/ranges";
 import { Button } from "~/ui/Button";
 import { FilterSelect, SearchBox } from "~/ui/Filters";
 import { Page } from "~/ui/Page";
 import { StatusIcon } from "~/ui/Status";
-import { PERIODS, TaskList } from "./TaskList";
+import { TaskList } from "./TaskList";
 
 // Filters that arrive by links from other pages, and have no control of their own.
 const LINKED = ["meta", "group", "since", "until"];
 
 export function TasksPage() {
-  const [filters, change] = useUrlFilters();
-  const names = useQuery(queries.catalog).data?.map(({ name }) => name) ?? [];
+  const { filters, change, bind } = useUrlFilters();
+  const names = queries.useTaskNames();
   const queues = useQuery(queries.queues).data?.map(({ queue }) => queue) ?? [];
-  const bind = (name: string) => ({
-    value: filters[name],
-    onChange: (value: string) => change({ [name]: value }),
-  });
   const describe = (name: string, value: string) =>
     Date.parse(value) && name !== "meta" && name !== "group" ? moment(value) : value;
   return (
@@ -34,7 +31,7 @@ export function TasksPage() {
         <FilterSelect label="Any priority" choices={PRIORITIES} {...bind("priority")} />
         <FilterSelect
           label="Any time"
-          choices={PERIODS.map(({ name, label }) => [name, label])}
+          choices={RANGES.map(({ name, label }) => [name, `Last ${label}`])}
           {...bind("within")}
         />
         {LINKED.filter((name) => filters[name]).map((name) => (
@@ -55,7 +52,7 @@ export function TasksPage() {
   );
 }
 
-function StatusTabs({ filters }: { filters: ReturnType<typeof useUrlFilters>[0] }) {
+function StatusTabs({ filters }: { filters: Params }) {
   const counts = useQuery(queries.metrics).data?.tasks;
   return (
     <nav aria-label="States" className="-mt-1 grid grid-cols-3 border-b md:flex md:gap-2">

@@ -1,26 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
-import { Ban, RotateCcw, SearchX, X } from "lucide-react";
+import { Ban, RotateCcw } from "lucide-react";
 import { useMemo, useState } from "react";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { api, ok } from "~/api/client";
-import { STATUSES, type Workflow } from "~/api/types";
-import { usePager } from "~/api/usePager";
-import { count, plural } from "~/lib/format";
-import { paths } from "~/lib/paths";
-import { WAITS } from "~/pages/tasks/columns";
+import type { Workflow } from "~/api/types";
+import { plural } from "~/lib/format";
 import { DialogButton } from "~/ui/ActionButton";
-import { Button } from "~/ui/Button";
 import { Card } from "~/ui/Card";
-import { FilterSelect, SearchBox } from "~/ui/Filters";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, Notice } from "~/ui/States";
+import { Loaded, Notice } from "~/ui/States";
 import { describeCounts, StatusBadge } from "~/ui/Status";
-import { type Column, PageFooter, Table } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 import { Graph } from "./Graph";
-import { type Box, layOut, type Tasks } from "./layout";
-
-const PAGE_ROWS = 50;
+import { layOut, type Tasks } from "./layout";
+import { Members } from "./Members";
 
 export function WorkflowPage() {
   const { id = "" } = useParams();
@@ -77,86 +70,6 @@ function Body({ tasks, counts }: { tasks: Tasks; counts: Workflow["counts"] }) {
         <Graph {...{ columns, tasks, chosen }} onChoose={setChosen} />
       </Card>
       <Members tasks={tasks} box={box} onClear={() => setChosen(undefined)} />
-    </>
-  );
-}
-
-type Member = Workflow["tasks"][string] & { label: string };
-
-const COLUMNS: Column<Member>[] = [
-  {
-    title: "Label",
-    main: true,
-    cell: ({ label, task_id }) => (
-      <Link to={paths.task(task_id)} className="stretched block truncate font-medium">
-        {label}
-      </Link>
-    ),
-  },
-  {
-    title: "Task",
-    from: "md",
-    cell: ({ name }) => <div className="w-44 truncate text-soft">{name}</div>,
-  },
-  {
-    title: "After",
-    from: "lg",
-    cell: ({ depends_on }) => (
-      <div className="w-52 truncate text-muted">
-        {depends_on.length > 2 ? `${count(depends_on.length)} tasks` : depends_on.join(", ")}
-      </div>
-    ),
-  },
-  {
-    title: "State",
-    cell: ({ status, waiting_for }) => (
-      <div className="flex items-center gap-2 @lg:w-52">
-        <StatusBadge status={status} />
-        <span className="text-xs text-muted @max-lg:hidden">
-          {waiting_for && WAITS[waiting_for]}
-        </span>
-      </div>
-    ),
-  },
-];
-
-function Members({ tasks, box, onClear }: { tasks: Tasks; box?: Box; onClear: () => void }) {
-  const [status, setStatus] = useState("");
-  const [text, setText] = useState("");
-  const pager = usePager([status, text, box?.id]);
-  const matches = (box?.labels ?? [...tasks.keys()]).flatMap((label) => {
-    const task = tasks.get(label);
-    const wanted =
-      task &&
-      (!status || task.status === status) &&
-      `${label} ${task.name}`.toLowerCase().includes(text.toLowerCase());
-    return wanted ? { label, ...task } : [];
-  });
-  const start = Number(pager.cursor ?? 0);
-  const end = Math.min(start + PAGE_ROWS, matches.length);
-  return (
-    <>
-      <div className="flex flex-wrap gap-2">
-        <SearchBox label="Search labels and names" value={text} onChange={setText} />
-        <FilterSelect label="Any state" choices={STATUSES} value={status} onChange={setStatus} />
-        {box && (
-          <Button title="Remove this filter" onClick={onClear}>
-            {box.title}
-            <X />
-          </Button>
-        )}
-      </div>
-      <Card>
-        {start < end ? (
-          <Table columns={COLUMNS} rows={matches.slice(start, end)} rowKey={({ label }) => label} />
-        ) : (
-          <Empty icon={SearchX} title="No tasks match" />
-        )}
-        <PageFooter pager={pager} next={end < matches.length ? String(end) : null} onward="More">
-          {start < end &&
-            `${count(start + 1)} to ${count(end)} of ${plural(matches.length, "task")}`}
-        </PageFooter>
-      </Card>
     </>
   );
 }

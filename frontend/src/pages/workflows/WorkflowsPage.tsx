@@ -6,11 +6,11 @@ import type { WorkflowSummary } from "~/api/types";
 import { usePager } from "~/api/usePager";
 import { count, sum } from "~/lib/format";
 import { paths } from "~/lib/paths";
-import { Card } from "~/ui/Card";
+import { ListCard } from "~/ui/ListCard";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded } from "~/ui/States";
+import { Empty } from "~/ui/States";
 import { describeCounts, StatusBadge, StatusBar } from "~/ui/Status";
-import { type Column, PageFooter, ShortId, Table, TwoLines } from "~/ui/Table";
+import { type Column, ShortId, TwoLines } from "~/ui/Table";
 import { Ago } from "~/ui/Time";
 
 const COLUMNS: Column<WorkflowSummary>[] = [
@@ -62,22 +62,16 @@ export function WorkflowsPage() {
   });
   return (
     <Page title="Workflows" about="Graphs of tasks that were submitted together, newest first.">
-      <Card>
-        <Loaded query={query}>
-          {({ items, next_cursor }) => (
-            <>
-              {items.length === 0 ? (
-                <Empty icon={Workflow} title="No workflows yet" command="flow = app.workflow()">
-                  Chain tasks, fan them out and gather their results, then watch the graph here.
-                </Empty>
-              ) : (
-                <Table columns={COLUMNS} rows={items} rowKey={({ workflow_id }) => workflow_id} />
-              )}
-              <PageFooter pager={pager} next={next_cursor} />
-            </>
-          )}
-        </Loaded>
-      </Card>
+      <ListCard
+        query={query}
+        pager={pager}
+        columns={COLUMNS}
+        rowKey={({ workflow_id }) => workflow_id}
+      >
+        <Empty icon={Workflow} title="No workflows yet" command="flow = app.workflow()">
+          Chain tasks, fan them out and gather their results, then watch the graph here.
+        </Empty>
+      </ListCard>
     </Page>
   );
 }
