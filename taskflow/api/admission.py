@@ -5,9 +5,8 @@ That is the task's id, so no caller may choose one like it.
 """
 
 from taskflow.core import submission as core
-from taskflow.core.catalog import Catalog
+from taskflow.core.catalog import CALLBACK, Catalog
 from taskflow.core.errors import InvalidInput
-from taskflow.core.revision import CALLBACK
 from taskflow.core.submission import NewTask, Submission
 
 _CALLBACK_ID_PREFIX = "task_callback_"

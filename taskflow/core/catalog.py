@@ -15,6 +15,7 @@ from taskflow.core.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, Backoff, 
 
 # Payload fields that may carry the second half of a dotted name.
 SELECTORS = ("action", "operation")
+CALLBACK = "api.callback"
 
 
 class CatalogEntry(Record):
@@ -67,6 +68,10 @@ class Catalog:
 
     def entries(self) -> list[CatalogEntry]:
         return [versions[0] for _, versions in sorted(self._versions.items())]
+
+    def offered(self) -> list[CatalogEntry]:
+        """Those that a caller may submit. Only Taskflow itself queues a callback."""
+        return [entry for entry in self.entries() if entry.name != CALLBACK]
 
     def get(self, spelling: str) -> CatalogEntry | None:
         """The preferred version of a task, by name or alias, with `-` and `_` alike."""

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from taskflow.core import jsonio
-from taskflow.core.catalog import SELECTORS, Catalog, CatalogEntry
+from taskflow.core.catalog import CALLBACK, SELECTORS, Catalog, CatalogEntry
 from taskflow.core.errors import InvalidInput, UnknownTask
 from taskflow.core.masking import restore_credentials
 from taskflow.core.models import Task
 from taskflow.core.submission import fill_key
-
-CALLBACK = "api.callback"
 
 
 class Revision(NamedTuple):

@@ -71,6 +71,14 @@ PERMISSION = Cause(
     "Grant the access to the account that workers use, then retry.",
     "Test with the permissions that production has.",
 )
+FENCED = Cause(
+    "auth",
+    None,
+    "Taskflow keeps tasks away from that address or path",
+    "Correct the payload. If it is right, change the setting that the message names on the "
+    "workers, then retry.",
+    "List private hosts in TASKFLOW_HTTP_ALLOW, and keep input files below TASKFLOW_FILE_ROOT.",
+)
 BAD_INPUT = Cause(
     "validation",
     None,

@@ -38,6 +38,7 @@ SETTLED_BY_CLASS = {
 
 # These outrank a status code or a class: some services throttle with a 403 or a 400.
 TELLING = _table(
+    (causes.FENCED, r"taskflow http allow|outside the file root"),
     (
         causes.DISK,
         r"no space left|disk (is )?full|disk quota|(not enough|insufficient|out of) (free )?"

@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 from taskflow.ai.prompts import lexicon
 from taskflow.ai.prompts.lexicon import stem
-from taskflow.core.catalog import Catalog, CatalogEntry
-from taskflow.core.revision import CALLBACK
+from taskflow.core.catalog import CatalogEntry
 
 Shape = Literal[
     "choice", "flag", "number", "url", "path", "email", "date", "text", "list", "object", "any"
@@ -61,11 +60,6 @@ class Profile:
     def inputs(self) -> list[Field]:
         """Given no argument at all, a task that may take a file or a URL has nothing to work on."""
         return [f for f in self.fields if f.shape in ("path", "url") and f.default is None]
-
-
-def offered(catalog: Catalog) -> list[CatalogEntry]:
-    """Only Taskflow itself queues a callback."""
-    return [entry for entry in catalog.entries() if entry.name != CALLBACK]
 
 
 def profile(entry: CatalogEntry) -> Profile:

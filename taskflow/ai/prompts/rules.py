@@ -5,7 +5,7 @@ from collections import defaultdict
 from taskflow.ai.prompts import free_text, lexicon, options, sentence
 from taskflow.ai.prompts.matching import Fit, Naming
 from taskflow.ai.prompts.options import Unsure
-from taskflow.ai.prompts.profiles import offered, profile
+from taskflow.ai.prompts.profiles import profile
 from taskflow.ai.prompts.proposal import Proposal
 from taskflow.ai.prompts.spelling import Speller
 from taskflow.ai.prompts.tokens import Token, scan
@@ -19,7 +19,7 @@ _NO_TASK = "no task in the catalogue does this"
 
 class Rules:
     def __init__(self, catalog: Catalog) -> None:
-        self.profiles = [profile(entry) for entry in offered(catalog)]
+        self.profiles = [profile(entry) for entry in catalog.offered()]
         self.task_words = frozenset(word for each in self.profiles for word in each.names[0])
         self.speller = Speller(self.profiles)
         numbers: dict[str, set[bool]] = defaultdict(set)

@@ -1,6 +1,5 @@
 """Which tasks exist."""
 
-from taskflow.api.admission import CALLBACK
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.routing import new_router
 from taskflow.core.catalog import CatalogEntry
@@ -13,5 +12,4 @@ router = new_router("catalogue")
 async def get_catalog(tenant: CurrentTenant) -> Page[CatalogEntry]:
     """The built-in tasks and those that workers have published, by name, in one page."""
     catalog = await tenant.catalog.get(max_age=0)
-    offered = [entry for entry in catalog.entries() if entry.name != CALLBACK]
-    return Page[CatalogEntry](items=offered, next_cursor=None)
+    return Page[CatalogEntry](items=catalog.offered(), next_cursor=None)
