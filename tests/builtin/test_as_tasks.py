@@ -9,6 +9,8 @@ from standardwebhooks import Webhook
 
 from examples import tasks as examples
 from taskflow import testing
+from taskflow.ai.failures import causes
+from taskflow.ai.failures.diagnosis import diagnose
 from taskflow.core.errors import ConfigError, InvalidInput
 from taskflow.sdk.context import RunningTask
 from taskflow.sdk.remote import builtin_entries
@@ -140,6 +142,14 @@ def test_a_callback_is_guarded_and_leaves_its_task_completed(queue, site):
     statuses = {task.name: task.status for task in queue.submitted}
     assert statuses == {"greet": "completed", "api.callback": "failed"}
     assert site.connections == 0
+
+
+def test_a_refusal_by_a_guard_is_explained_as_one(queue, site, root, monkeypatch):
+    monkeypatch.delenv("TASKFLOW_HTTP_ALLOW")
+    call = app.submit("api", {"url": site.url()})
+    read = app.submit("file.checksum", {"file_path": "../timeout.csv"})
+    assert queue.drain().failed == 2
+    assert {diagnose(each.get().error).cause for each in (call, read)} == {causes.FENCED}
 
 
 def test_a_long_read_reports_progress_and_stops_when_cancelled(queue, root, monkeypatch):

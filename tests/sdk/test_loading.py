@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from taskflow import ConfigError
-from taskflow.sdk.remote import builtin_entries, load
+from taskflow.sdk.loading import load
+from taskflow.sdk.remote import builtin_entries
 
 APP = "from taskflow import Taskflow\napp = Taskflow({})\n"
 
