@@ -52,6 +52,11 @@ def test_numbers_are_read_however_they_are_written(written, n):
     assert read(f"fibonacci of {written}").payload["n"] == n
 
 
+def test_the_reasoning_quotes_words_in_the_order_they_were_typed():
+    reasoning = RULES.read("count words in notes.txt").reasoning
+    assert reasoning.startswith('"count words" means file.word_count')
+
+
 def test_no_number_word_is_taken_for_a_typo():
     words = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     words += "fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy "

@@ -87,7 +87,8 @@ class Rules:
 
 def _proposal(fit: Fit, confidence: float | None = None) -> Proposal:
     payload, entry = fit.arguments.payload, fit.profile.entry
-    words = " ".join(dict.fromkeys(word.text for word in fit.named_by))
+    as_typed = sorted(fit.named_by, key=lambda word: word.index)
+    words = " ".join(dict.fromkeys(word.text for word in as_typed))
     ordered = {each.name: payload[each.name] for each in fit.profile.fields if each.name in payload}
     given = f", and the prompt gives {', '.join(ordered)}" if ordered else ""
     return Proposal(
