@@ -17,7 +17,7 @@ from taskflow.core.masking import mask_url
 from taskflow.core.names import ShortName
 from taskflow.core.settings import LOCAL_STORE_FILE, EnvironmentSettings
 
-# While `taskflow up` runs, this file holds the address of its API.
+# Where `taskflow up` leaves the address of its API.
 LOCAL_API_FILE: Path = LOCAL_STORE_FILE.with_name("api-url")
 DEFAULT_URL = "http://127.0.0.1:8000"
 

@@ -66,14 +66,12 @@ def up(modules: tuple[str, ...], host: str, port: int, data_dir: Path | None, re
             stack = Stack(Store.from_settings(settings, embedded.url), settings.grace_seconds)
             cleanup.callback(stack.stop)
             stack.start_store(embedded, command, lock)
-            # It stays after a stop: a producer must fail then, and not use some other Redis.
             _publish(LOCAL_STORE_FILE, embedded.url)
             where = str(embedded.folder)
 
         # The API comes after the worker, so that its first answer knows the user's tasks.
         stack.start_worker([*(["--reload"] if reload else []), "--", *modules])
         _publish(LOCAL_API_FILE, url)
-        cleanup.callback(_withdraw, LOCAL_API_FILE, url)
         stack.start_scheduler()
         with closing(Client(ClientSettings.model_construct(), timeout=2, url=url)) as api:
             stack.start_api(host, port, answers=lambda: _answers(api))
@@ -119,19 +117,16 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 def _publish(file: Path, address: str) -> None:
-    """Tell programs started in this folder. They never see half an address."""
+    """Tell programs started in this folder. They never see half an address.
+
+    It stays after a stop, so that they fail and do not turn to another project's Redis or API.
+    """
     with _writing(_LOCAL_FOLDER):
         _LOCAL_FOLDER.mkdir(exist_ok=True)
         (_LOCAL_FOLDER / ".gitignore").write_text("*\n")
         draft = file.with_suffix(f".{os.getpid()}")
         draft.write_text(address, encoding="utf-8")
         draft.replace(file)
-
-
-def _withdraw(file: Path, address: str) -> None:
-    with suppress(FileNotFoundError):
-        if file.read_text(encoding="utf-8") == address:  # Else a later `up` here has replaced it.
-            file.unlink()
 
 
 def _answers(api: Client) -> bool:

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from taskflow import StoreUnavailable, Taskflow
+from taskflow.cli.client import ClientSettings
 from tests.support.servers import free_port, redis_program
 from tests.support.stack import Process
 from tests.support.waiting import until
@@ -107,6 +108,7 @@ def test_ctrl_c_lets_tasks_finish_stops_everything_and_keeps_everything(up, shel
     until(lambda: all(map(has_ended, family)), "its processes to end")
     with pytest.raises(StoreUnavailable, match="unix://"):
         Taskflow().submit("cpu.fibonacci", {"n": 5})
+    assert ClientSettings.load().api_url() == f"http://127.0.0.1:{first.port}"
 
     up("api", "--data-dir", "elsewhere")
     assert outcomes(shell, running) == ["completed"]
