@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import quote
 
 import click
@@ -14,7 +15,7 @@ from pydantic import Field, HttpUrl
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.errors import InvalidInput, TaskflowError
 from taskflow.core.masking import mask_url
-from taskflow.core.names import ShortName
+from taskflow.core.names import TASK_ID_PATTERN, ShortName
 from taskflow.core.settings import LOCAL_STORE_FILE, EnvironmentSettings
 
 # Where `taskflow up` leaves the address of its API.
@@ -62,6 +63,16 @@ class Refused(TaskflowError):
 def _fault(entry: Mapping[str, Any]) -> InvalidInput:
     # The first part of a location only says "body", "query" or "path".
     return InvalidInput(entry["msg"], *entry["loc"][1:])
+
+
+class _Answer(dict[str, Any]):
+    """Some other service may hold the port, and answer with JSON of its own."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise Unreachable(
+            f"the answer has no {name!r}, so it is not from a Taskflow API of this version; "
+            "check TASKFLOW_URL"
+        )
 
 
 class Client:
@@ -143,10 +154,12 @@ class Client:
             raise InvalidInput(f"an argument cannot be sent: {error}") from None
         if not response.is_success:
             raise Refused(response)
-        try:
-            return response.json() if response.content else None
-        except ValueError:
-            raise Unreachable(f"{self.url} is not a Taskflow API; check TASKFLOW_URL") from None
+        if response.status_code == 204:
+            return None
+        with suppress(ValueError):
+            if isinstance(answer := response.json(object_pairs_hook=_Answer), dict):
+                return answer
+        raise Unreachable(f"{self.url} is not a Taskflow API; check TASKFLOW_URL")
 
     def close(self) -> None:
         self._http.close()
@@ -165,3 +178,10 @@ def segment(name: str) -> str:
     if not name.strip(".") or "/" in name:
         raise InvalidInput(f"{name!r} is not an id or a name")
     return quote(name, safe="", errors="surrogateescape")
+
+
+def task_segment(task_id: str) -> str:
+    """A word such as `dead` would reach a list's route."""
+    if not re.fullmatch(TASK_ID_PATTERN, task_id):
+        raise InvalidInput(f"{task_id!r} is not a task's id, which starts with task_")
+    return task_id

@@ -7,7 +7,7 @@ import click
 from rich.console import RenderableType
 
 from taskflow.cli import values
-from taskflow.cli.client import Client, connect, segment
+from taskflow.cli.client import Client, connect, segment, task_segment
 from taskflow.cli.groups import ListingGroup
 from taskflow.cli.options import given, json_option, page_options, yes_option
 from taskflow.cli.output import brief, confirm, error_line, show, show_page, table
@@ -41,7 +41,7 @@ def list_dead(as_json: bool, **query: Any) -> None:
 @json_option
 def show_one(task_id: str, as_json: bool) -> None:
     """Show a dead letter with every traceback."""
-    dead = connect().get(f"/dlq/{segment(task_id)}")
+    dead = connect().get(f"/dlq/{task_segment(task_id)}")
     show(dead, as_json, partial(task_details, every_traceback=True))
 
 
@@ -72,7 +72,7 @@ def retry(
     api = connect()
     body = given(more) or None
     if task_id is not None:
-        answer = api.post(f"/dlq/{segment(task_id)}/retry", body)
+        answer = api.post(f"/dlq/{task_segment(task_id)}/retry", body)
         show(answer, as_json, lambda _: f"Queued {task_id} again.")
     elif more["payload"] is not None:
         raise click.UsageError("--payload corrects one task; give its ID.")

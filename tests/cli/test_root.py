@@ -2,6 +2,7 @@ import shutil
 import subprocess
 
 import click
+import httpx2
 import pytest
 
 from taskflow.cli.main import COMMANDS, main
@@ -37,7 +38,10 @@ def test_an_absent_api_is_named_with_the_way_to_start_it(shell, absent_api, line
         ("stauts x", "Did you mean 'status'?"),
         ("--nope", "--nope"),
         ("task get", "Missing argument 'ID'"),
-        ("task get ../dlq", "is not an id or a name"),
+        ("task get ../dlq", "is not a task's id"),
+        ("status dead", "is not a task's id"),
+        ("dlq show groups", "is not a task's id"),
+        ("schedule delete ../dlq", "is not an id or a name"),
         ("task create --type t --payload '{\"n\": NaN}'", "not valid JSON"),
         ("task create --type t --payload '[1]'", "must be a JSON object, in braces. See `"),
         ("task create --type t --payload @absent.json", "cannot read absent.json"),
@@ -56,6 +60,15 @@ def test_an_absent_api_is_named_with_the_way_to_start_it(shell, absent_api, line
 )
 def test_misuse_gets_one_line_that_names_it(shell, line, cause):
     assert cause in shell.error(line)
+
+
+@pytest.mark.parametrize("answer", [b'{"ok": 1}', b"[]", b"<html>", b""])
+@pytest.mark.parametrize("line", ["health", "task list", "status task_1"])
+def test_another_service_on_the_port_gets_one_line(shell, monkeypatch, line, answer):
+    monkeypatch.setattr(
+        httpx2.HTTPTransport, "handle_request", lambda *_: httpx2.Response(200, content=answer)
+    )
+    assert shell.error(line).endswith("check TASKFLOW_URL")
 
 
 def test_a_bad_setting_is_named(shell):
