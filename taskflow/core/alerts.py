@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from taskflow.core.masking import MASK
 from taskflow.core.models import Record
-from taskflow.core.names import HTTP_URL_PATTERN, ShortName, TaskName
+from taskflow.core.names import ShortName, TaskName, WebhookUrl
 from taskflow.core.submission import Request
 
 MAX_RULES = 100
@@ -41,17 +41,8 @@ class AlertRule(Request):
     """With fewer attempts in the window, the rule is not broken. Default 10."""
     hold: float = Field(default=0, strict=True, ge=0, le=86_400)
     """Seconds for which the rule must stay broken before it fires."""
-    webhook_url: str | None = Field(default=None, max_length=2048, pattern=HTTP_URL_PATTERN)
+    webhook_url: WebhookUrl | None = None
     """Gets a POST on firing and on resolving. Sent back masked, it stays as it was."""
-
-    @field_validator("webhook_url")
-    @classmethod
-    def _has_a_host(cls, url: str | None) -> str | None:
-        if url is not None:
-            parts = urlsplit(url)
-            if not parts.hostname or parts.port == 0:
-                raise ValueError("has no host to call")
-        return url
 
     @model_validator(mode="after")
     def _fits_its_metric(self) -> Self:

@@ -116,8 +116,10 @@ class Catalog:
 
     def _describe_unknown(self, wanted: str) -> str:
         wanted = wanted[:200]
-        nearest = self._actions(wanted) or difflib.get_close_matches(wanted, self._versions, 3, 0.4)
-        hint = f"; the nearest are {', '.join(nearest[:10])}" if nearest else ""
+        if actions := self._actions(wanted):
+            return f"{wanted!r} needs payload.action, to choose among {', '.join(actions[:10])}"
+        nearest = difflib.get_close_matches(wanted, self._versions, 3, 0.4)
+        hint = f"; the nearest are {', '.join(nearest)}" if nearest else ""
         return f"no task is named {wanted!r}{hint}"
 
     def _validator(self, entry: CatalogEntry) -> jsonschema_rs.Validator:

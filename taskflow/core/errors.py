@@ -45,6 +45,8 @@ class InvalidInput(TaskflowError, ValueError):
 
 def reason_of(fault: Mapping[str, Any]) -> str:
     """What one of pydantic's faults says, with a validator's message in its own words."""
+    if fault["type"] == "too_long":
+        return f"must have at most {fault['ctx']['max_length']:,} items"
     return str(fault["msg"]).removeprefix("Value error, ")
 
 

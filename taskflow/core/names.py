@@ -4,8 +4,9 @@ import os
 import re
 import time
 from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, StringConstraints
 
 SHORT_NAME_PATTERN = r"^[A-Za-z0-9_.-]{1,64}$"
 SHORT_NAME_RULE = "1 to 64 letters, digits or _.-"
@@ -17,6 +18,18 @@ ShortName = Annotated[str, StringConstraints(pattern=SHORT_NAME_PATTERN)]
 # With the length in the pattern, 128 copies of Unicode's `\w` would cost every process 12 MB.
 TaskName = Annotated[str, StringConstraints(pattern=r"^[\w.:-]+$", max_length=128)]
 TaskId = Annotated[str, StringConstraints(pattern=TASK_ID_PATTERN)]
+
+
+def _with_host(url: str) -> str:
+    parts = urlsplit(url)
+    if not parts.hostname or parts.port == 0:
+        raise ValueError("has no host to call")
+    return url
+
+
+WebhookUrl = Annotated[
+    str, StringConstraints(max_length=2048, pattern=HTTP_URL_PATTERN), AfterValidator(_with_host)
+]
 
 
 def is_short_name(text: str) -> bool:

@@ -21,7 +21,7 @@ from taskflow.core.bounds import MAX_DEPENDENCIES, MAX_RETRIES, MAX_SECONDS
 from taskflow.core.catalog import Catalog, CatalogEntry, Match
 from taskflow.core.errors import InvalidInput, UnknownTask, first_fault
 from taskflow.core.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, Backoff, Priority
-from taskflow.core.names import HTTP_URL_PATTERN, ShortName, TaskId, TaskName, new_id
+from taskflow.core.names import ShortName, TaskId, TaskName, WebhookUrl, new_id
 from taskflow.core.times import to_micros
 
 MAX_KEY_CHARS = 256
@@ -72,7 +72,7 @@ class Options(Request):
     task_id: TaskId | None = None
     """The caller's own id. A repeat returns the task that has it."""
     meta: Meta = {}
-    callback_url: str | None = Field(default=None, max_length=2048, pattern=HTTP_URL_PATTERN)
+    callback_url: WebhookUrl | None = None
     """Gets a POST with the final state."""
 
     @model_validator(mode="after")

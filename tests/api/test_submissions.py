@@ -71,6 +71,8 @@ BAD_BODIES = {
     b'{"type": "job", "max_retries": "3"}': "body.max_retries: Input should be",
     b'{"type": "job", "delay": 1e999}': "body.delay: Input should be",
     b'{"type": "job", "payload": []}': "body.payload: Input should be",
+    b'{"type": "job", "callback_url": "http://["}': "body.callback_url: Invalid IPv6 URL",
+    b'{"type": "job", "callback_url": "http://:80"}': "body.callback_url: has no host to call",
     b'{"type": "a b"}': "body.type: String should match",
     b'{"type": "job", "depends_on": ["task_gone"]}': "body.depends_on: no task has the id",
     b'{"type": "job", "delay": 1, "run_at": "2030-01-01T00:00:00Z"}': "body: give delay or run_at",
@@ -83,6 +85,11 @@ def test_bad_input_names_its_place_and_cause_and_stores_nothing(api):
     unclear = api.post("/tasks?allow_unknown=perhaps", json=FIBONACCI)
     assert refusal(unclear).startswith("query.allow_unknown: ")
     assert stored(api) == 0
+
+
+def test_a_kind_without_an_action_is_told_the_choices(api):
+    cause = refusal(api.post("/tasks", json={"type": "file"}))
+    assert cause.startswith("body.type: 'file' needs payload.action, to choose among file.checksum")
 
 
 def test_a_body_must_say_that_it_is_json(api):
@@ -217,7 +224,9 @@ def test_a_full_batch_is_stored_in_order_and_once(api):
 def test_one_bad_entry_refuses_a_whole_batch(api):
     response = api.post("/tasks/batch", json={"tasks": [FIBONACCI, {"type": "nope"}]})
     assert refusal(response).startswith("body.tasks.1.type: no task is named")
-    assert "at most 1000" in refusal(api.post("/tasks/batch", json={"tasks": [FIBONACCI] * 1001}))
+    assert "at most 1,000 items" in refusal(
+        api.post("/tasks/batch", json={"tasks": [FIBONACCI] * 1001})
+    )
     assert stored(api) == 0
 
 
