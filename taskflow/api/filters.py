@@ -1,15 +1,18 @@
-"""The query parameters of task lists."""
+"""The query parameters of lists."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
+from fastapi import Query
 from pydantic import Field, StringConstraints, model_validator
 
 from taskflow.api.tenants import Tenant
 from taskflow.core.bounds import MAX_PAGE_ITEMS
-from taskflow.core.models import Status, TaskPage
+from taskflow.core.models import Page, Status, TaskPage
 from taskflow.core.names import ShortName, TaskName
 from taskflow.core.submission import AnyCasePriority, Moment, Request
 from taskflow.store import listing
+
+T = TypeVar("T")
 
 _MetaPair = Annotated[str, StringConstraints(pattern=r"^[^:]+:", max_length=321)]
 
@@ -22,9 +25,22 @@ class ListQuery(Request):
         return {name: value for name, value in query.items() if value not in ("", [""])}
 
 
-class DeadLetterQuery(ListQuery):
-    """A misspelt filter is refused, since ignoring it would list the wrong tasks."""
+class ShortListQuery(ListQuery):
+    limit: int | None = Field(default=None, ge=1, le=MAX_PAGE_ITEMS)
+    """Left out, the whole list."""
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,9}$")
+    """The `next_cursor` of the page before."""
 
+    def page(self, items: list[T]) -> Page[T]:
+        start = int(self.cursor or 0)
+        end = start + (self.limit or len(items))
+        return Page(items=items[start:end], next_cursor=str(end) if end < len(items) else None)
+
+
+ShortList = Annotated[ShortListQuery, Query()]
+
+
+class DeadLetterQuery(ListQuery):
     type: TaskName | None = None
     """A name, a type as sent, or the part of a name before its dot."""
     queue: ShortName | None = None

@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from taskflow.api import bulky
 from taskflow.api.errors import fault
+from taskflow.api.surplus import SurplusCheck
 from taskflow.core import jsonio
 from taskflow.core.bounds import MAX_REQUEST_BYTES
 from taskflow.core.errors import InvalidInput
@@ -77,10 +78,12 @@ class JsonRequest(Request):
 
 class JsonRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        handle, surplus = super().get_route_handler(), SurplusCheck(self)
 
         async def handle_strictly(request: Request) -> Response:
-            return await handle(JsonRequest(request.scope, request.receive))
+            request = JsonRequest(request.scope, request.receive)
+            await surplus.run(request)
+            return await handle(request)
 
         return handle_strictly
 

@@ -46,6 +46,22 @@ def test_every_dead_letter_can_be_retried_or_cleared(api, kill, worker):
     assert api.get("/tasks").json()["items"] == []
 
 
+@pytest.mark.parametrize(
+    ("method", "path", "body", "cause"),
+    [
+        ("DELETE", "/dlq?group=a-1", None, "query.group: is not a parameter of this route"),
+        ("DELETE", "/dlq", {"group": "a-1"}, "body: this route takes no body"),
+        ("POST", "/dlq/retry?group=a-1", None, "query.group: is not a parameter of this route"),
+    ],
+)
+def test_a_filter_that_a_sweep_lacks_does_not_sweep_everything(
+    api, kill, method, path, body, cause
+):
+    kill("a"), kill("b")
+    assert refusal(api.request(method, path, json=body)).startswith(cause)
+    assert len(api.get("/tasks/dead").json()["items"]) == 2
+
+
 def test_only_a_dead_letter_can_be_retried(api):
     assert api.post(f"/dlq/{submit(api)}/retry").status_code == 409
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import schemathesis
 from fastapi.routing import APIRoute, iter_route_contexts
@@ -10,7 +12,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 from taskflow.api.app import PUBLIC_ROUTERS, create_app
 from taskflow.api.dependencies import current_tenant, current_visit
 from taskflow.api.routing import JsonRoute
-from tests.api.fixtures import submit
+from tests.api.fixtures import refusal, submit
 
 
 def depends_on_the_tenant(dependant):
@@ -35,6 +37,39 @@ def test_every_route_is_strict_named_typed_and_bound_to_a_tenant(settings):
         for status, answer in operation["responses"].items():
             if status != "204":
                 assert all(each.get("schema") for each in answer["content"].values()), operation
+
+
+def test_every_route_but_the_probes_refuses_an_unknown_query_parameter(api):
+    for template, operations in api.get("/openapi.json").json()["paths"].items():
+        for method, operation in operations.items():
+            response = api.request(method, re.sub(r"{\w+}", "task_1", template) + "?wiat=5")
+            if template.startswith("/health"):
+                assert response.status_code == 200
+                continue
+            taken = [
+                each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"
+            ]
+            expected = f"which takes {', '.join(sorted(taken)) or 'none'}"
+            assert refusal(response) == f"query.wiat: is not a parameter of this route, {expected}"
+
+
+@pytest.mark.parametrize("path", ["/catalog", "/limits", "/alerts", "/metrics/queues"])
+def test_a_short_list_comes_whole_or_in_pages(api, path):
+    for name in "abcde":
+        api.put(f"/limits/{name}", json={"concurrency": 1}).raise_for_status()
+        api.put(f"/alerts/{name}", json={"metric": "no_worker"}).raise_for_status()
+        submit(api, queue=name)
+
+    def read(**query):
+        page = api.get(path, params=query).json()
+        return [each.get("name") or each["queue"] for each in page["items"]], page["next_cursor"]
+
+    whole, end = read()
+    first, cursor = read(limit=2)
+    assert (len(first), end) == (2, None)
+    assert read(limit=len(whole) - 2, cursor=cursor) == (whole[2:], None)
+    assert first == whole[:2]
+    assert refusal(api.get(path, params={"cursor": "junk"})).startswith("query.cursor")
 
 
 @pytest.mark.parametrize("examples", [4, pytest.param(30, marks=pytest.mark.opt_in)])

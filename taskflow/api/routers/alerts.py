@@ -4,6 +4,7 @@ from typing import Literal
 
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
+from taskflow.api.filters import ShortList
 from taskflow.api.routing import new_router
 from taskflow.core.alerts import Alert, AlertEvent, AlertRule
 from taskflow.core.models import Page, Record
@@ -19,9 +20,9 @@ class DeletedAlert(Record):
 
 
 @router.get("/alerts")
-async def list_alerts(tenant: CurrentTenant) -> Page[Alert]:
-    """By name, in one page."""
-    return Page[Alert](items=await tenant.store.run(alerts.all_alerts()), next_cursor=None)
+async def list_alerts(query: ShortList, tenant: CurrentTenant) -> Page[Alert]:
+    """By name."""
+    return query.page(await tenant.store.run(alerts.all_alerts()))
 
 
 @router.get("/alerts/{name}", responses=refusals(404))

@@ -1,6 +1,7 @@
 """Which tasks exist."""
 
 from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.filters import ShortList
 from taskflow.api.routing import new_router
 from taskflow.core.catalog import CatalogEntry
 from taskflow.core.models import Page
@@ -9,7 +10,7 @@ router = new_router("catalogue")
 
 
 @router.get("/catalog")
-async def get_catalog(tenant: CurrentTenant) -> Page[CatalogEntry]:
-    """The built-in tasks and those that workers have published, by name, in one page."""
+async def get_catalog(query: ShortList, tenant: CurrentTenant) -> Page[CatalogEntry]:
+    """The built-in tasks and those that workers have published, by name."""
     catalog = await tenant.catalog.get(max_age=0)
-    return Page[CatalogEntry](items=catalog.offered(), next_cursor=None)
+    return query.page(catalog.offered())

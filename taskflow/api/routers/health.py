@@ -4,18 +4,18 @@ import time
 from datetime import datetime
 from typing import Literal
 
-from fastapi import Request
+from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
 from taskflow.api.errors import RETRY_LATER
-from taskflow.api.routing import new_router
 from taskflow.api.tenants import Tenants
 from taskflow.core.errors import TaskflowError
 from taskflow.core.history import ArchiveStatus
 from taskflow.core.models import Record
 from taskflow.store import archive, metrics, upkeep
 
-router = new_router("health")
+# Not a strict one: monitors add query parameters to get past caches.
+router = APIRouter(tags=["health"])
 
 
 class Health(Record):

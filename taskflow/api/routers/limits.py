@@ -3,6 +3,7 @@
 from taskflow.api.access.visits import noted
 from taskflow.api.dependencies import CurrentTenant
 from taskflow.api.errors import refusals
+from taskflow.api.filters import ShortList
 from taskflow.api.routing import new_router
 from taskflow.core.errors import NotFound
 from taskflow.core.limits import Limit, LimitState
@@ -20,9 +21,9 @@ class DeletedLimit(Record):
 
 
 @router.get("/limits")
-async def list_limits(tenant: CurrentTenant) -> Page[LimitState]:
-    """By name, in one page."""
-    return Page[LimitState](items=await tenant.store.run(limits.all_limits()), next_cursor=None)
+async def list_limits(query: ShortList, tenant: CurrentTenant) -> Page[LimitState]:
+    """By name."""
+    return query.page(await tenant.store.run(limits.all_limits()))
 
 
 @router.get("/limits/{name}", responses=refusals(404))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import Query
 
 from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.filters import ShortList
 from taskflow.api.routing import new_router
 from taskflow.core.metrics import Metrics, QueueMetrics, Stats, Worker, quantile
 from taskflow.core.models import Page, Record
@@ -50,15 +51,15 @@ async def get_metrics(tenant: CurrentTenant) -> Metrics:
 
 
 @router.get("/metrics/queues")
-async def list_queues(tenant: CurrentTenant) -> Page[QueueMetrics]:
+async def list_queues(query: ShortList, tenant: CurrentTenant) -> Page[QueueMetrics]:
     """The depth and oldest age of ready work, for each queue and priority."""
-    return Page[QueueMetrics](items=await tenant.store.run(metrics.queues()), next_cursor=None)
+    return query.page(await tenant.store.run(metrics.queues()))
 
 
 @router.get("/metrics/workers")
-async def list_workers(tenant: CurrentTenant) -> Page[Worker]:
+async def list_workers(query: ShortList, tenant: CurrentTenant) -> Page[Worker]:
     """Live pool processes."""
-    return Page[Worker](items=await tenant.store.run(workers.live()), next_cursor=None)
+    return query.page(await tenant.store.run(workers.live()))
 
 
 @router.get("/metrics/timeseries")

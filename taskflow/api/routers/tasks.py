@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from taskflow.api.access.visits import noted
 from taskflow.api.dependencies import CurrentTenant, CurrentVisit
 from taskflow.api.errors import refusals
-from taskflow.api.filters import TaskQuery
+from taskflow.api.filters import ShortList, TaskQuery
 from taskflow.api.parameters import IfMatch, TaskIdPath
 from taskflow.api.routing import new_router
 from taskflow.core.bounds import MAX_BATCH_TASKS
@@ -117,10 +117,9 @@ async def get_result(
 
 
 @router.get("/tasks/{task_id}/logs", responses=refusals(404))
-async def get_logs(task_id: TaskIdPath, tenant: CurrentTenant) -> Page[LogLine]:
-    """What the handler logged, oldest first, in one page."""
-    lines = await tenant.history.logs(tenant.store, task_id)
-    return Page[LogLine](items=lines, next_cursor=None)
+async def get_logs(task_id: TaskIdPath, query: ShortList, tenant: CurrentTenant) -> Page[LogLine]:
+    """What the handler logged, oldest first."""
+    return query.page(await tenant.history.logs(tenant.store, task_id))
 
 
 @router.patch("/tasks/{task_id}", responses=refusals(404, 409, 412))
