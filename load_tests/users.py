@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from locust import FastHttpUser, task
+from locust.exception import StopUser
+from locust.runners import STATE_CLEANUP
 
 # The tasks that the API has accepted, by the status that each should end in.
 accepted: Counter[str] = Counter()
@@ -39,6 +41,9 @@ class Client(FastHttpUser):
         **fields: str,
     ) -> Any:
         """The answer, or None if it was wrong. Figures are kept by `route`, as `GET /a/{id}`."""
+        # Locust kills a user that it saw waiting, which may by then have sent an uncounted task.
+        if self.environment.runner.state == STATE_CLEANUP:
+            raise StopUser
         method, name = route.split()
         path = name.format(**fields)
         with self.client.request(method, path, name, json=body, catch_response=True) as response:
