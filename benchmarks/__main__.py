@@ -31,6 +31,7 @@ def main() -> None:
 
     folder = tempfile.mkdtemp(prefix="taskflow-bench-")
     with contextlib.chdir(folder), Rig.start() as rig:
+        rig.adopt()
         server = rig.redis.info("server")["redis_version"]
         print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Redis {server}")
         print(", ".join(f"{name} {version(name)}" for name in peers.PEERS))

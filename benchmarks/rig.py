@@ -69,11 +69,13 @@ class Rig:
         port = free_port()
         with running(find_server(), "--bind", "127.0.0.1", "--port", str(port), "--save", ""):
             until(lambda: listens(port))
-            rig = cls(port)
-            os.environ["REDIS_URL"] = rig.url
-            os.environ["PYTHONPATH"] = str(CHECKOUT)
-            os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-            yield rig
+            yield cls(port)
+
+    def adopt(self) -> None:
+        """Make this the Redis of this process, and of others that it starts."""
+        os.environ["REDIS_URL"] = self.url
+        os.environ["PYTHONPATH"] = str(CHECKOUT)
+        os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
     def reset(self) -> None:
         self.redis.flushall()
@@ -84,7 +86,7 @@ class Rig:
 
     def produce(self, name: str, way: str, task: str, count: int) -> float:
         command = [sys.executable, "-m", "benchmarks.producer", name, way, task, str(count)]
-        return float(subprocess.check_output(command))
+        return float(subprocess.check_output(command, env=os.environ | {"REDIS_URL": self.url}))
 
     @contextmanager
     def worker(
@@ -92,7 +94,7 @@ class Rig:
     ) -> Iterator[subprocess.Popen[bytes]]:
         command = self.contender(name).WORKER.split()
         calls = " ".join(map(str, noted_calls))
-        with running(*command, *flags, BENCH_NOTED_CALLS=calls) as process:
+        with running(*command, *flags, REDIS_URL=self.url, BENCH_NOTED_CALLS=calls) as process:
             yield process
 
     def notes(self, count: int) -> list[float]:

@@ -1,8 +1,7 @@
 """Whether Taskflow keeps its speed with a million tasks stored, and its order at full speed."""
 
-import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import httpx2
 
@@ -22,30 +21,40 @@ _ROUTES = (
 
 
 def scale(rig: Rig, rounds: int) -> Iterator[Finding]:
-    rates: dict[str, dict[str, float]] = {"Submit": {}, "Drain": {}}
-    memory = {}
     rig.reset()
-    tasks.app.submit("noop", {"text": PAYLOAD})
-    for stored in (100_000, 1_000_000):
-        label = f"{stored:,}"
-        rig.produce(US, "bulk", "noop", stored - tasks.app.metrics().totals.submitted)
-        rates["Submit"][label] = statistics.median(
-            rig.produce(US, "bulk", "noop", _SAMPLE // 2) for _ in range(rounds)
-        )
-        rates["Drain"][label] = statistics.median(
-            rig.drain_rate(US, _SAMPLE) for _ in range(rounds)
-        )
-        rig.produce(US, "bulk", "noop", _SAMPLE)
-        NOTES.write_text("")
-        with rig.worker(US, noted_calls=(_SAMPLE // 2,)) as worker:
-            rig.notes(1)
-            memory[label] = pool_megabytes(worker.pid)
+    rig.produce(US, "bulk", "noop", 1_000_000)
+    # A second Redis lets the two sizes take turns, as the machine's speed wanders.
+    with Rig.start() as small:
+
+        def holding(stored: str) -> Rig:
+            if stored == "1,000,000":
+                return rig
+            small.reset()
+            small.produce(US, "bulk", "noop", 100_000)
+            return small
+
+        def compare(measure: Callable[[Rig], float], rounds: int) -> dict[str, float]:
+            return medians(("100,000", "1,000,000"), lambda size: measure(holding(size)), rounds)
+
+        many = 3 * rounds  # Each is short, and so noisy.
+        rates = {
+            "Submit": compare(lambda each: each.produce(US, "bulk", "noop", _SAMPLE // 2), many),
+            "Drain": compare(lambda each: each.drain_rate(US, _SAMPLE), many),
+        }
+        memory = compare(_busy_pool_megabytes, 1)
     for work, figures in rates.items():
         kept = figures["1,000,000"] / figures["100,000"]
         yield Finding(f"{work} at a million", f"{kept:.0%}", "80%", kept >= 0.8, figures, "tasks/s")
     growth = memory["1,000,000"] - memory["100,000"]
     yield Finding("Pool at a million", f"{growth:+.1f} MB", "no growth", growth < 2, memory, "MB")
     yield _routes(rig)
+
+
+def _busy_pool_megabytes(rig: Rig) -> float:
+    NOTES.write_text("")
+    with rig.worker(US, noted_calls=(_SAMPLE // 2,)) as worker:
+        rig.notes(1)
+        return pool_megabytes(worker.pid)
 
 
 def _routes(rig: Rig) -> Finding:
