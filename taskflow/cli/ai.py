@@ -6,7 +6,7 @@ import click
 from rich.console import Group, RenderableType
 
 from taskflow.cli import output
-from taskflow.cli.client import connect, segment, task_segment
+from taskflow.cli.client import connect, segment, task_path
 from taskflow.cli.options import json_option
 from taskflow.cli.times import duration
 
@@ -43,7 +43,7 @@ def insights(task_id: str | None, group: str | None, as_json: bool) -> None:
         raise click.UsageError("give an ID or --group, not both")
     api = connect(_PATIENCE_SECONDS)
     if task_id is not None:
-        output.show(api.get(f"/tasks/{task_segment(task_id)}/insights"), as_json, _insights)
+        output.show(api.get(f"{task_path(task_id)}/insights"), as_json, _insights)
     elif group is not None:
         output.show(api.get(f"/dlq/groups/{segment(group)}/insights"), as_json, _insights)
     else:

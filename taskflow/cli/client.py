@@ -185,3 +185,7 @@ def task_segment(task_id: str) -> str:
     if not re.fullmatch(TASK_ID_PATTERN, task_id):
         raise InvalidInput(f"{task_id!r} is not a task's id, which starts with task_")
     return task_id
+
+
+def task_path(task_id: str) -> str:
+    return f"/tasks/{task_segment(task_id)}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from taskflow.cli.client import Client, connect, task_segment
+from taskflow.cli.client import Client, connect, task_path
 from taskflow.cli.output import error_line, fields, note, print_json, show, state
 from taskflow.cli.task_options import submission_fields
 from taskflow.cli.times import ago
@@ -34,7 +34,7 @@ def send(task_type: str, params: Mapping[str, Any]) -> None:
 
 
 def await_result(api: Client, task_id: str) -> Any:
-    path = f"/tasks/{task_segment(task_id)}"
+    path = task_path(task_id)
     told = None
     while (answer := api.get(f"{path}/result", wait=_WAIT_SECONDS))["status"] not in FINISHED:
         task = api.get(path)

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from taskflow.cli import task_options, values
-from taskflow.cli.client import connect, task_segment
+from taskflow.cli.client import connect, task_path
 from taskflow.cli.options import given, json_option, page_options, with_options, yes_option
 from taskflow.cli.output import (
     brief,
@@ -64,7 +64,7 @@ def list_tasks(as_json: bool, meta: tuple[tuple[str, str], ...], **query: Any) -
 @json_option
 def get(task_id: str, as_json: bool) -> None:
     """Show a task and its attempts."""
-    show(connect().get(f"/tasks/{task_segment(task_id)}"), as_json, task_details)
+    show(connect().get(task_path(task_id)), as_json, task_details)
 
 
 @task.command()
@@ -74,9 +74,7 @@ def get(task_id: str, as_json: bool) -> None:
 def result(task_id: str, wait: bool, as_json: bool) -> None:
     """Print a task's result. Fails unless it has completed."""
     api = connect()
-    answer = (
-        await_result(api, task_id) if wait else api.get(f"/tasks/{task_segment(task_id)}/result")
-    )
+    answer = await_result(api, task_id) if wait else api.get(f"{task_path(task_id)}/result")
     show_result(answer, as_json)
 
 
@@ -85,7 +83,7 @@ def result(task_id: str, wait: bool, as_json: bool) -> None:
 @json_option
 def logs(task_id: str, as_json: bool) -> None:
     """Print what a task's handler logged."""
-    show(connect().get(f"/tasks/{task_segment(task_id)}/logs"), as_json, _log_lines)
+    show(connect().get(f"{task_path(task_id)}/logs"), as_json, _log_lines)
 
 
 @task.command()
@@ -97,7 +95,7 @@ def edit(task_id: str, as_json: bool, **changes: Any) -> None:
     """Change the priority or start time of a pending task."""
     if not given(changes):
         raise click.UsageError("Give --priority, --run-at or both.")
-    edited = connect().request("PATCH", f"/tasks/{task_segment(task_id)}", given(changes))
+    edited = connect().request("PATCH", task_path(task_id), given(changes))
     show(edited, as_json, task_details)
 
 
@@ -108,7 +106,7 @@ def edit(task_id: str, as_json: bool, **changes: Any) -> None:
 def cancel(task_id: str, yes: bool, as_json: bool) -> None:
     """Cancel a pending or running task, and those that depend on it."""
     confirm(f"Cancel {task_id}?", yes)
-    answer = connect().post(f"/tasks/{task_segment(task_id)}/cancel")
+    answer = connect().post(f"{task_path(task_id)}/cancel")
     show(answer, as_json, lambda _: f"Cancelled {task_id}.")
 
 
@@ -119,7 +117,7 @@ def cancel(task_id: str, yes: bool, as_json: bool) -> None:
 def delete(task_id: str, yes: bool, as_json: bool) -> None:
     """Delete a task that is not running, with its result and logs."""
     confirm(f"Delete {task_id}?", yes)
-    answer = connect().delete(f"/tasks/{task_segment(task_id)}")
+    answer = connect().delete(task_path(task_id))
     show(answer, as_json, lambda _: f"Deleted {task_id}.")
 
 
