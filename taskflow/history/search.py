@@ -64,7 +64,7 @@ class Search:
             for status in () if wanted.status else _NEVER_PRUNED:
                 live += yield from listing.count_stored(wanted.with_status(status))
             for status in (wanted.status,) if wanted.status else _PRUNED:
-                live += yield from listing.count_among(list(outdated), wanted.with_status(status))
+                live += len((yield from listing.among(list(outdated), wanted.with_status(status))))
         else:
             live = len(stamps := (yield from listing.stamps(wanted)))
             outdated.update(stamps)
@@ -107,7 +107,7 @@ class Search:
 
     def _history_for(self, wanted: Filter) -> Reader | None:
         is_live = wanted.group or wanted.waiting_for or wanted.status in _NEVER_PRUNED
-        return None if is_live else self._history
+        return None if is_live or wanted.limited_by else self._history
 
     def _must_confirm(self, wanted: Filter) -> Op[bool]:
         """Whether each match must be seen to show what is asked for."""

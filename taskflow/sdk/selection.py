@@ -36,6 +36,7 @@ class Filters(TypedDict, total=False):
     finished_until: datetime | None
     waiting_for: WaitingFor | Sequence[WaitingFor] | None
     parent: str | None
+    limited_by: str | None
     key: str | None
     fair_key: str | None
     meta: Mapping[str, str] | None

@@ -11,6 +11,7 @@ from taskflow.api.http.routing import new_router
 from taskflow.core.monitoring.metrics import (
     LostWorker,
     Metrics,
+    Period,
     QueueDetails,
     Stats,
     Worker,
@@ -39,6 +40,8 @@ class Point(Record):
     timeouts: int
     failed: int
     """Tasks that were dead-lettered."""
+    retried: dict[str, int]
+    """Attempts that failed and were to be tried again, by task name."""
     run_mean: float | None = None
     run_p50: float | None = None
     run_p95: float | None = None
@@ -61,9 +64,7 @@ async def get_metrics(tenant: CurrentTenant) -> Metrics:
 @router.get("/metrics/queues")
 async def list_queues(query: ShortList, tenant: CurrentTenant) -> Page[QueueDetails]:
     """The depth and oldest age of ready work, by queue and priority, and what is not ready."""
-    page = query.page(await tenant.store.run(metrics.queues()))
-    items = await tenant.store.run(metrics.with_details(page.items))
-    return Page(items=items, next_cursor=page.next_cursor)
+    return query.page(await tenant.store.run(metrics.queue_details()))
 
 
 @router.get("/metrics/workers")
@@ -87,11 +88,7 @@ async def get_timeseries(
 ) -> Page[Point]:
     """Oldest first; the last is still filling. Up to a day of minutes, or a week of hours."""
     periods = await tenant.store.run(metrics.periods(unit, min(count, _KEPT_PERIODS[unit])))
-    points = [
-        _point(period.start, period.by_name.get(name, _IDLE) if name else period.all)
-        for period in periods
-    ]
-    return Page[Point](items=points, next_cursor=None)
+    return Page[Point](items=[_point(period, name) for period in periods], next_cursor=None)
 
 
 @router.get("/api/tasks/status")
@@ -101,8 +98,14 @@ async def get_plain_status(tenant: CurrentTenant) -> PlainStatus:
     return PlainStatus(pending=tasks.pending, processing=tasks.running, dead=tasks.failed)
 
 
-def _point(start: datetime, stats: Stats) -> Point:
-    point = Point.model_validate({"start": start, **dict(stats)})
+def _point(period: Period, name: str | None) -> Point:
+    stats = period.by_name.get(name, _IDLE) if name else period.all
+    retried = {
+        each: counts.errors - counts.failed
+        for each, counts in period.by_name.items()
+        if name in (None, each) and counts.errors > counts.failed
+    }
+    point = Point.model_validate({"start": period.start, "retried": retried, **dict(stats)})
     if runs := sum(stats.run_buckets):
         point.run_mean = stats.run_seconds / runs
         point.run_p50, point.run_p95 = (quantile(stats.run_buckets, q) for q in (0.5, 0.95))

@@ -28,6 +28,7 @@ FILTERS = [
     click.Option(["--finished-until"], type=values.time, help="Ended up to this time."),
     click.Option(["--waiting-for"], type=click.Choice(get_args(WaitingFor)), multiple=True),
     click.Option(["--parent"], metavar="ID", help="Called by this durable function."),
+    click.Option(["--limited-by"], metavar="LIMIT", help="Unfinished, and under this limit."),
     click.Option(["--key"], help="The key of its limit."),
     click.Option(["--fair-key"], metavar="KEY"),
     click.Option(["--group"], help="A failure group, from `taskflow dlq groups`."),

@@ -42,6 +42,8 @@ class Conditions(Request):
     finished_until: Moment | None = None
     parent: TaskId | None = None
     """The durable function that called them."""
+    limited_by: TaskName | None = None
+    """Pending and running tasks that count against this limit, their own or a shared one."""
     key: Key | None = None
     fair_key: Key | None = None
     group: Annotated[str, StringConstraints(min_length=1, max_length=200)] | None = None

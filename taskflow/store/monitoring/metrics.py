@@ -2,7 +2,9 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import timedelta
+from itertools import chain
 from typing import Any, Literal
 
 from taskflow.core.masking import Mask
@@ -20,7 +22,7 @@ from taskflow.core.monitoring.metrics import (
     Totals,
 )
 from taskflow.core.tasks.filters import Filter
-from taskflow.core.tasks.models import PRIORITIES, STATUSES, WaitingFor
+from taskflow.core.tasks.models import PRIORITIES, STATUSES, Priority, WaitingFor
 from taskflow.core.times import from_micros
 from taskflow.store.calls import Op, Script, pairs
 from taskflow.store.execution import workers
@@ -31,6 +33,8 @@ from taskflow.store.tasks import listing
 
 _ALL = "*"
 _LARGEST_KEYS = 10
+_MOST_FOUND_QUEUES = 100
+_READY: list[WaitingFor] = ["worker", "batch", "resume"]
 _NOT_READY: list[WaitingFor] = ["time", "limit", "dependencies", "signal", "children"]
 _LOSSES_SHOWN_FOR = timedelta(days=1)
 
@@ -51,12 +55,12 @@ def overview() -> Op[Metrics]:
     )
 
 
-def queues() -> Op[list[QueueMetrics]]:
+def queues(also: Iterable[str] = ()) -> Op[list[QueueMetrics]]:
     """Every queue that has ready work, is paused, or is named by a live worker or a task."""
     rows, paused, known = yield Script("read_queues", {"keys": _LARGEST_KEYS})
     alive = yield from workers.live()
     backlogs: dict[str, dict[str, Backlog]] = {name.decode(): {} for name in (*paused, *known)}
-    backlogs |= {queue: {} for worker in alive for queue in worker.queues}
+    backlogs |= {queue: {} for queue in chain(also, *(worker.queues for worker in alive))}
     unrunnable: dict[str, Counter[str]] = defaultdict(Counter)
     fair_keys: dict[str, Counter[str]] = defaultdict(Counter)
     for queue, priority, depth, age, name, sizes in rows:
@@ -82,14 +86,48 @@ def queues() -> Op[list[QueueMetrics]]:
     ]
 
 
-def with_details(listed: list[QueueMetrics]) -> Op[list[QueueDetails]]:
-    """It counts by the search index, queue by queue, until no such task is left to find."""
-    total = yield from listing.count(Filter(waiting_for=_NOT_READY))
-    counts: Counter[str] = Counter()
-    for queue in (each.queue for each in listed):
-        if counts.total() < total:
-            counts[queue] = yield from listing.count(Filter(queue=queue, waiting_for=_NOT_READY))
-    return [QueueDetails(**dict(each), not_ready=counts[each.queue]) for each in listed]
+def queue_details() -> Op[list[QueueDetails]]:
+    """As `queues`, with what takes the search index to count, so that each figure has its list."""
+    not_ready = yield from _not_ready()
+    details = []
+    for each in (yield from queues(also=not_ready)):
+        if len(not_ready) >= _MOST_FOUND_QUEUES and each.queue not in not_ready:
+            wanted = Filter(queue=each.queue, waiting_for=_NOT_READY)
+            not_ready[each.queue] = yield from listing.count(wanted)
+        yield from _count_by_own_priority(each)
+        details.append(QueueDetails(**dict(each), not_ready=not_ready[each.queue]))
+    return details
+
+
+def _not_ready() -> Op[Counter[str]]:
+    """By queue. The index has no names, so each is learnt from a task that is in no other."""
+    wanted, counts = Filter(waiting_for=_NOT_READY), Counter[str]()
+    while len(counts) < _MOST_FOUND_QUEUES and (
+        task := (yield from listing.in_another_queue(wanted, counts))
+    ):
+        if task.queue in counts:  # The index is damaged.
+            break
+        wanted = Filter(waiting_for=_NOT_READY, until=task.created_at)
+        counts[task.queue] = yield from listing.count(
+            Filter(queue=task.queue, waiting_for=_NOT_READY)
+        )
+    return counts
+
+
+def _count_by_own_priority(queue: QueueMetrics) -> Op[None]:
+    """A task that was moved ahead, as by a limit that had starved it, waits among the high ones."""
+
+    def count(priority: Priority) -> Op[int]:
+        return listing.count(Filter(queue=queue.queue, priority=priority, waiting_for=_READY))
+
+    high = queue.priorities["high"]
+    if high.depth == 0 or (yield from count("high")) >= high.depth:
+        return
+    for priority, backlog in queue.priorities.items():
+        depth = yield from count(priority)
+        age = high.oldest_age if backlog.oldest_age is None else backlog.oldest_age
+        queue.priorities[priority] = Backlog(depth=depth, oldest_age=age if depth else None)
+    queue.depth = sum(backlog.depth for backlog in queue.priorities.values())
 
 
 def lost_workers() -> Op[list[LostWorker]]:

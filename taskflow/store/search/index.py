@@ -5,7 +5,7 @@ strings, so a search of a million tasks holds Redis for a few milliseconds at a 
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import compress
 from struct import unpack
@@ -39,6 +39,12 @@ class Block(NamedTuple):
     # Either may have been left out.
     stamp_digits: bytes
     end_bytes: bytes
+    # The slots that may lack a value that is wanted, since the index has only a hint of it.
+    hinted: bytes
+
+    def doubtful(self) -> list[int]:
+        """The stamps of the matches that only their records can confirm."""
+        return self._replace(slots=_both(self.slots, self.hinted)).stamps() if self.hinted else []
 
     def stamps(self) -> list[int]:
         return [int(self.stamp_digits[16 * slot : 16 * slot + 16]) for slot in self.slots]
@@ -58,19 +64,27 @@ class Block(NamedTuple):
 class Scan:
     """The blocks that match, newest first. A running task counts as a ready one.
 
-    It leaves `group` and `q` to the caller.
+    It leaves `group`, `q` and the doubtful matches to the caller, and skips `other_than` queues.
     """
 
     def __init__(
-        self, wanted: Filter, below: int | None = None, stamps: bool = False, ends: bool = False
+        self,
+        wanted: Filter,
+        below: int | None = None,
+        stamps: bool = False,
+        ends: bool = False,
+        other_than: Iterable[str] = (),
     ) -> None:
         self._wanted = wanted
+        self._unwanted = [f"queue={queue}" for queue in other_than]
+        if wanted.priority == DEFAULT_PRIORITY:  # Which has no term.
+            self._unwanted += [f"priority={each}" for each in PRIORITIES if each != wanted.priority]
         self._since = to_micros(wanted.since) if wanted.since else 0
         until = to_micros(wanted.until) if wanted.until else LATEST
         self._until = until if below is None else min(until, below - 1)
         self._states = _states_of(wanted)
         self._is_wanted = bytes(chr(code) in self._states for code in range(256))
-        self._required = _terms_of(wanted)
+        self._values, self._required = _terms_of(wanted)
         self._optional: list[list[str]] | None = None
         self._window = None
         if wanted.finished_since or wanted.finished_until:
@@ -114,34 +128,35 @@ class Scan:
 
     def _read(self, since: int, until: int, stamps: bool) -> Op[tuple[list[Block], bytes | None]]:
         args: dict[str, object] = {"since": since, "until": until, "window": self._window or False}
-        args |= {"states": self._states, "required": self._required, "optional": self._optional}
-        args |= {"most": self._most, "stamps": stamps, "ends": self._ends}
+        args |= {"values": self._values, "required": self._required, "optional": self._optional}
+        args |= {"states": self._states, "most": self._most, "stamps": stamps, "ends": self._ends}
         rows, rest = yield Script("read_index", args)
         return [block for row in rows if (block := self._narrowed(since, until, *row))], rest
 
     def _optional_terms(self) -> Op[list[list[str]]]:
-        """The other priorities, if the default is wanted; then paused queues, and batches."""
-        others = [f"priority={each}" for each in PRIORITIES if each != DEFAULT_PRIORITY]
-        terms = [others if self._wanted.priority == DEFAULT_PRIORITY else []]
+        """What no match has; any shared limit, and the wanted one; paused queues, and batches."""
+        limit = self._wanted.limited_by
+        terms = [self._unwanted, ["shares"] if limit else [], [f"limit={limit}"] if limit else []]
         if 0 < len(_READY_FOR.intersection(self._wanted.waiting_for)) < len(_READY_FOR):
             paused = yield Command(("SMEMBERS", Key("paused")))
             terms += [[f"queue={queue.decode()}" for queue in paused], ["batch"]]
         return terms
 
     def _narrowed(self, since: int, until: int, *row: Any) -> Block | None:
-        bound, highest, states, stamps, ends, *postings = row
+        bound, highest, states, stamps, ends, hinted, *postings = row
+        required = len(self._values) + len(self._required)
         slots = _EVERY_SLOT[: len(states)]
-        for posting in postings[: len(self._required)]:
+        for posting in postings[:required]:
             slots = _both(slots, posting)
-        other_priorities, *readiness = postings[len(self._required) :]
-        slots = slots.translate(None, other_priorities)
+        unwanted, sharing, sharing_ours, *readiness = postings[required:]
+        slots = slots.translate(None, unwanted + sharing.translate(None, sharing_ours))
         if slots and readiness:
             slots = slots.translate(None, self._wrongly_ready(states, *readiness))
         if slots and 0 in (is_wanted := states.translate(self._is_wanted)):
             slots = bytes(compress(slots, slots.translate(is_wanted.ljust(256, b"\0"))))
         if not slots:
             return None
-        block = Block(slots, max(bound, since), min(highest, until), states, stamps, ends)
+        block = Block(slots, max(bound, since), min(highest, until), states, stamps, ends, hinted)
         if bound < since or highest > until:
             block = block.keeping(block.stamps(), since, until)
         if ends and self._window:
@@ -179,19 +194,25 @@ def _states_of(wanted: Filter) -> list[str]:
         states &= _PENDING if wanted.status == "pending" else {wanted.status}
     if wanted.waiting_for:
         states &= {"ready" if each in _READY_FOR else each for each in wanted.waiting_for}
+    if wanted.limited_by:
+        states &= _PENDING
     if wanted.finished_since or wanted.finished_until:
         states &= FINISHED
     return sorted(INDEX_STATES[state] for state in states)
 
 
-def _terms_of(wanted: Filter) -> list[list[str]]:
-    """A match has a term of each list. lua/search/index.lua gives tasks these terms."""
-    terms = [[f"meta.{key}={value}"] for key, value in (wanted.meta or {}).items()]
-    for name in ("parent", "key", "fair_key", "name", "queue"):
-        if value := getattr(wanted, name):
-            terms.append([f"{name}={value}"])
+def _terms_of(wanted: Filter) -> tuple[list[str], list[list[str]]]:
+    """A match has each value, and a term of each list. lua/search/index.lua gives tasks these."""
+
+    def given(*names: str) -> list[str]:
+        return [f"{name}={value}" for name in names if (value := getattr(wanted, name))]
+
+    values = [f"meta.{key}={value}" for key, value in (wanted.meta or {}).items()]
+    terms = [[term] for term in given("name", "queue")]
+    if wanted.limited_by:
+        terms.append([f"name={wanted.limited_by}", f"limit={wanted.limited_by}"])
     if wanted.priority not in (None, DEFAULT_PRIORITY):
         terms.append([f"priority={wanted.priority}"])
     if wanted.type:
         terms.append([f"name={wanted.type}", f"type={wanted.type}"])
-    return terms
+    return values + given("parent", "key", "fair_key"), terms

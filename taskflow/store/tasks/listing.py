@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, islice
 
 from taskflow.core.bounds import MIB, SCRIPT_TASKS
 from taskflow.core.errors import InvalidInput
@@ -119,8 +119,9 @@ def count_stored(wanted: Filter) -> Op[int]:
         return (yield from _count_plainly(wanted))
     if wanted.group or wanted.status == "running":
         return len((yield from _first(_Matches(wanted, shown=False))))
-    sizes = yield from Scan(wanted).map(lambda block: len(block.slots))
-    return max(0, sum(sizes) - len((yield from _running_but_indexed(wanted))))
+    blocks = yield from Scan(wanted).map(lambda block: (len(block.slots), block.doubtful()))
+    wrong = yield from _wrongly_indexed(wanted, (doubtful for _, doubtful in blocks))
+    return max(0, sum(size for size, _ in blocks) - len(wrong))
 
 
 def stamps(wanted: Filter) -> Op[list[int]]:
@@ -131,9 +132,19 @@ def stamps(wanted: Filter) -> Op[list[int]]:
     if shown or wanted.group or wanted.status == "running":
         return sorted((yield from _first(_Matches(wanted, shown=shown))), reverse=True)
     scan = Scan(wanted, stamps=True)
-    blocks = yield from scan.map(lambda block: sorted(block.stamps(), reverse=True))
-    running = set((yield from _running_but_indexed(wanted)))
-    return list(filterfalse(running.__contains__, chain.from_iterable(blocks)))
+    blocks = yield from scan.map(lambda each: (sorted(each.stamps())[::-1], each.doubtful()))
+    wrong = yield from _wrongly_indexed(wanted, (doubtful for _, doubtful in blocks))
+    return list(filterfalse(wrong.__contains__, chain.from_iterable(found for found, _ in blocks)))
+
+
+def in_another_queue(wanted: Filter, queues: Iterable[str]) -> Op[TaskSummary | None]:
+    """The newest match that is in none of `queues`."""
+    scan = Scan(wanted, stamps=True, other_than=queues)
+    while blocks := (yield from scan.next_blocks()):
+        for stamp in (stamp for block in blocks for stamp in sorted(block.stamps())[::-1]):
+            if found := (yield from summaries([stamp], wanted)):
+                return found[0]
+    return None
 
 
 def summaries(names: Sequence[str | int], wanted: Filter | None = None) -> Op[list[TaskSummary]]:
@@ -147,13 +158,15 @@ def summaries(names: Sequence[str | int], wanted: Filter | None = None) -> Op[li
     return found
 
 
-def count_among(stamps: Sequence[int], wanted: Filter) -> Op[int]:
-    """How many of these tasks meet a filter, as they are stored."""
-    total, args = 0, {"filter": stored_filter(wanted)}
+def among(stamps: Sequence[int], wanted: Filter) -> Op[list[int]]:
+    """Those of these tasks that meet a filter, as they are stored."""
+    found: list[int] = []
+    args = {"filter": stored_filter(wanted)}
     while stamps:
         rows, done = yield Script("list_tasks", args | {"candidates": stamps[:SCRIPT_TASKS]})
-        total, stamps = total + len(rows), stamps[done:]
-    return total
+        found += (stamp for _, _, stamp in rows)
+        stamps = stamps[done:]
+    return found
 
 
 def parse_cursor(limit: int, cursor: str | None) -> int | None:
@@ -194,6 +207,15 @@ def _count_plainly(wanted: Filter) -> Op[int]:
     if is_walked(wanted):
         return walk.size
     return int((yield Command(("HGET", Key("metrics"), wanted.status or ""))) or 0)
+
+
+def _wrongly_indexed(wanted: Filter, doubtful: Iterable[list[int]]) -> Op[set[int]]:
+    """The stamps that the index takes for matches, but that are not."""
+    wrong = set((yield from _running_but_indexed(wanted)))
+    unseen = chain.from_iterable(doubtful)
+    while some := list(islice(unseen, SCRIPT_TASKS)):
+        wrong |= set(some).difference((yield from among(some, wanted)))
+    return wrong
 
 
 def _running_but_indexed(wanted: Filter) -> Op[list[int]]:

@@ -1,10 +1,14 @@
 """The index gives what a plain reading of every task gives."""
 
+import hashlib
+import itertools
 import random
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
+from taskflow.core.errors import NotFound
 from taskflow.core.tasks.filters import Filter
 from taskflow.store import maintenance, tasks
 from taskflow.store.checks import integrity, rebuild
@@ -125,6 +129,61 @@ def test_a_replaced_or_reordered_task_is_found_by_its_new_options(store):
     assert ids(store, meta={"n": "299"}) == [holder]
     assert store.run(listing.count_stored(Filter(meta={"n": "298"}))) == 0
     assert store.run(listing.count(Filter(name="job"))) == 101
+
+
+def values_that_look_alike():
+    """The index has one hint for both."""
+    seen = {}
+    for value in map(str, itertools.count()):
+        twin = seen.setdefault(hashlib.sha1(f"meta.n={value}".encode()).hexdigest()[:5], value)
+        if twin != value:
+            return twin, value
+
+
+@pytest.mark.parametrize("redis_server", ["functions"], indirect=True)
+def test_tasks_with_many_values_of_their_own_keep_the_index_small_and_right(store, worker, raw):
+    alike = values_that_look_alike()
+    batch = [
+        new_task(key=f"k{n}", meta={f"m{m}": f"{n}" for m in range(15)} | {"n": f"own {n}"})
+        for n in range(480)
+    ]
+    for n, value in zip((100, 101), alike, strict=True):
+        batch[n] = new_task(meta={f"m{m}": f"{n}" for m in range(15)} | {"n": value})
+    store.run(submissions.submit(batch))
+    worker.drain()
+    assert ids(store, key="k479") == [batch[479].id]
+    size = sum(raw.memory_usage(key, samples=0) for key in raw.keys(f"{PREFIX}index:*"))
+    assert size <= 100 * len(batch)
+
+    def expect_only(task, **conditions):
+        assert ids(store, **conditions) == [task.id]
+        assert store.run(listing.count_stored(Filter(**conditions))) == 1
+
+    for _ in range(2):
+        for task, value in zip(batch[100:102], alike, strict=True):
+            expect_only(task, meta={"n": value})
+        expect_only(batch[7], key="k7", meta={"m3": "7", "m14": "7"})
+        for task in batch[102:240]:  # Their block is made anew.
+            with suppress(NotFound):
+                store.run(tasks.delete(task.id))
+
+
+def test_a_limit_lists_the_unfinished_tasks_that_count_against_it(store, worker):
+    def under(limit, name):
+        task = new_task(name)
+        task.fields = {**task.fields, **({"limit": limit} if limit else {})}
+        store.run(submissions.submit([task]))
+        return task.id
+
+    under("pay", "refund")
+    worker.drain()
+    counted = [under(None, "pay"), under("pay", "refund"), under("pay", "pay")]
+    under("vendor", "pay"), under(None, "refund")
+    worker.claim_one()
+    assert ids(store, limited_by="pay") == counted[::-1]
+    assert ids(store, limited_by="pay", status="running") == counted[:1]
+    assert store.run(listing.count(Filter(limited_by="pay"))) == 3
+    assert store.run(listing.count(Filter(limited_by="pay", status="pending"))) == 2
 
 
 def test_the_index_shrinks_with_the_tasks_that_remain(store, worker, raw):

@@ -6,9 +6,11 @@
 --   stamps   16 digits for each slot        states   a letter for each slot
 --   highest  the greatest of the stamps     ends     8 bytes for each slot, once a task has ended
 --   span     the earliest and the latest end that it has had
---   0 to f   for each term whose digest begins so: the rest of it, `#`, a byte for how many, their slots
+--
+-- Its other fields say which slots have each term; see postings.lua.
 local C = require('constants')
 local Key = require('base.keys')
+local Postings = require('search.postings')
 local group_of = require('base.group_of')
 local int = require('base.text').int
 local call = redis.call
@@ -21,13 +23,6 @@ local SLOTS, FILLED, MOST_REPACKS = 256, 240, 8
 local READY, DELETED, NEVER = C.INDEX_STATES.ready, C.INDEX_STATES.deleted, rep('\0', 8)
 
 local loaded, current
-
--- The slots that have a term, and where they begin in its bucket.
-function Blocks.slots_in(bucket, digest)
-  local _, last = find(bucket or '', sub(digest, 2) .. '#', 1, true)
-  if last then return sub(bucket, last + 2, last + 2 + byte(bucket, last + 1)), last + 2 end
-  return ''
-end
 
 local function remember(bound, stamps, states, ends, highest, span)
   local first_end, last_end = string.match(span or '', '(%d+) (%d+)')
@@ -90,37 +85,13 @@ local function take_changed(block)
   if has_ends then block.ends, block.has_new_ends = table.concat(ends) .. sub(old_ends, 8 * done + 1), true end
 end
 
-local function add_buckets(block, fields)
-  local by_bucket, names = {}, {}
-  for terms, slots in pairs(block.postings) do
-    local bytes = char(unpack(slots))
-    for at = 1, #terms, 11 do
-      local postings, digest = group_of(by_bucket, sub(terms, at, at)), sub(terms, at, at + 10)
-      postings[digest] = (postings[digest] or '') .. bytes
-    end
-  end
-  for name in pairs(by_bucket) do names[#names + 1] = name end
-  for n, bucket in ipairs(call('HMGET', Key.index(block.bound), unpack(names))) do
-    local fresh = {}
-    for digest, more in pairs(by_bucket[names[n]]) do
-      local slots, at = Blocks.slots_in(bucket, digest)
-      if at then
-        bucket = sub(bucket, 1, at - 2) .. char(#slots + #more - 1) .. slots .. more .. sub(bucket, at + #slots)
-      else
-        fresh[#fresh + 1] = sub(digest, 2) .. '#' .. char(#more - 1) .. more
-      end
-    end
-    fields[#fields + 1], fields[#fields + 2] = names[n], (bucket or '') .. table.concat(fresh)
-  end
-end
-
 local function save(block)
   take_added(block)
   take_changed(block)
   local fields = { 'states', block.states }
   if block.has_grown then
     fields = { 'states', block.states, 'stamps', block.stamps, 'highest', int(block.highest) }
-    add_buckets(block, fields)
+    Postings.add(Key.index(block.bound), block.size, block.postings, fields)
   end
   if block.has_new_ends then
     fields[#fields + 1], fields[#fields + 2] = 'ends', block.ends
@@ -146,15 +117,7 @@ end
 -- Removes a block, and adds the tasks that it still has to `tasks`.
 local function dissolve(block, tasks)
   save(block)
-  local terms, stored = {}, call('HGETALL', Key.index(block.bound))
-  for i = 1, #stored, 2 do
-    local bucket, at = #stored[i] == 1 and stored[i + 1] or '', 1
-    while at < #bucket do
-      local digest, last = stored[i] .. sub(bucket, at, at + 9), at + 12 + byte(bucket, at + 11)
-      for _, slot in ipairs({ byte(bucket, at + 12, last) }) do terms[slot] = (terms[slot] or '') .. digest end
-      at = last + 1
-    end
-  end
+  local terms = Postings.by_slot(Key.index(block.bound))
   for after in string.gmatch(block.states, '()[^' .. DELETED .. ']') do
     local stamp = sub(block.stamps, 16 * after - 15, 16 * after)
     tasks[#tasks + 1] = { stamp, tonumber(stamp), terms[after - 1], change_of(block, after - 1) }

@@ -14,18 +14,22 @@ local call = redis.call
 local Index = {}
 
 local FOLDED_AT_BYTES = 8192
-local TERM_FIELDS = { 'name', 'type', 'queue', 'priority', 'key', 'fair_key', 'parent', 'needs', 'meta', 'created_at' }
+local TERM_FIELDS = {
+  'name', 'type', 'queue', 'priority', 'limit', 'key', 'fair_key', 'parent', 'needs', 'meta', 'created_at',
+}
 
 local digests, digest_count = {}, 0
 local additions, changes, last_fields, last_terms, last_state
 local function reset() additions, changes, last_fields, last_terms, last_state = {}, {}, nil, nil, nil end
 ctx.on_start(reset)
 
--- A term such as `queue=mail` is stored as a digest, so no key or `meta` value is.
-function Index.digest(term)
+-- A term such as `queue=mail` is stored as a digest, so no key or `meta` value is. A term that
+-- is not a `value`, which any task may have its own of, is marked for postings.lua to keep exactly.
+function Index.digest(term, is_value)
   if not digests[term] then
     if digest_count == 1000 then digests, digest_count = {}, 0 end
-    digests[term], digest_count = string.sub(redis.sha1hex(term), 1, 11), digest_count + 1
+    local hex = redis.sha1hex(term)
+    digests[term], digest_count = is_value and string.sub(hex, 1, 11) or string.sub(hex, 1, 10) .. '!', digest_count + 1
   end
   return digests[term]
 end
@@ -41,14 +45,15 @@ local function terms_of(task)
     if family ~= task.type then terms = terms .. digest('type=' .. family) end
   end
   if task.priority then terms = terms .. digest('priority=' .. task.priority) end
-  if task.key then terms = terms .. digest('key=' .. task.key) end
-  if task.fair_key then terms = terms .. digest('fair_key=' .. task.fair_key) end
-  if task.parent then terms = terms .. digest('parent=' .. task.parent) end
+  if task.limit then terms = terms .. digest('limit=' .. task.limit) .. digest('shares') end
+  if task.key then terms = terms .. digest('key=' .. task.key, true) end
+  if task.fair_key then terms = terms .. digest('fair_key=' .. task.fair_key, true) end
+  if task.parent then terms = terms .. digest('parent=' .. task.parent, true) end
   if task.needs and string.find(task.needs, C.BATCHES, 1, true) then terms = terms .. digest('batch') end
   if not task.meta then return terms end
   local _, meta = pcall(cjson.decode, task.meta)
   for key, value in pairs(type(meta) == 'table' and meta or {}) do
-    if type(value) == 'string' then terms = terms .. digest('meta.' .. key .. '=' .. value) end
+    if type(value) == 'string' then terms = terms .. digest('meta.' .. key .. '=' .. value, true) end
   end
   return terms
 end

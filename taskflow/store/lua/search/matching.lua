@@ -12,7 +12,7 @@ local Matching = {}
 
 local FIELDS = {
   'status', 'name', 'type', 'queue', 'priority', 'created_at', 'finished_at', 'meta', 'key', 'fair_key', 'parent',
-  'group', 'wait', 'needs',
+  'group', 'wait', 'needs', 'limit',
 }
 local EQUAL = { 'status', 'name', 'queue', 'priority', 'key', 'fair_key', 'parent', 'group' }
 
@@ -30,6 +30,11 @@ local function waiting_for(task)
   return Queue.is_paused(task.queue) == 1 and 'resume' or contains(task.needs, C.BATCHES) and 'batch' or 'worker'
 end
 
+-- As `Limits.lane_of`. A task that has ended counts against none.
+local function limit_of(task)
+  return (task.status == 'pending' or task.status == 'running') and (task.limit or task.name)
+end
+
 -- The id of the task that was created at this time.
 function Matching.id_at(stamp) return call('ZRANGE', Key.created, stamp, stamp, 'BYSCORE')[1] end
 
@@ -44,6 +49,7 @@ function Matching.check(id, filter)
   if not is_within(task.created_at, filter.since, filter['until'])
     or not is_within(task.finished_at, filter.finished_since, filter.finished_until)
     or (filter.waiting_for and not (task.status == filter.waits_while and filter.waiting_for[waiting_for(task)]))
+    or (filter.limited_by and limit_of(task) ~= filter.limited_by)
     or (filter.type and task.name ~= filter.type and task.type ~= filter.type
       and string.sub(task.name or '', 1, #filter.type + 1) ~= filter.type .. '.') then
     return nil, 0
