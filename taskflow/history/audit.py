@@ -19,6 +19,7 @@ _SELECT = """
 SELECT at, sequence, record FROM taskflow.audit
 WHERE tenant = %s AND (at, sequence) < (%s::timestamptz, %s::bigint) AND at >= %s
   AND record::text LIKE ALL (%s::text[])
+  AND (%s OR record::text NOT LIKE '%%"task_ids":%%' OR record::text NOT LIKE '%%"target":"op\\_%%')
 ORDER BY at DESC, sequence DESC LIMIT %s
 """
 
@@ -38,10 +39,14 @@ def read(
     oldest: str,
     words: Sequence[str],
     limit: int,
+    with_steps: bool = False,
 ) -> list[AuditRecord]:
-    """Those that hold all of `words`, newest first, from just below the stream id `before`."""
+    """Those that hold all of `words`, newest first, from just below the stream id `before`.
+
+    The steps of operations are left out, unless `with_steps`.
+    """
     position = _position(before) if before else ("infinity", 0)
-    values = (tenant, *position, _position(oldest)[0], [*map(_pattern, words)], limit)
+    values = (tenant, *position, _position(oldest)[0], [*map(_pattern, words)], with_steps, limit)
     return [
         AuditRecord(f"{to_micros(at) // 1000}-{sequence}", record)
         for at, sequence, record in connection.execute(_SELECT, values)

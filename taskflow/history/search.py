@@ -98,7 +98,7 @@ class Search:
         trial: int | None = None,
     ) -> Op[Operation]:
         """As `operations.hold`."""
-        archived = yield from self.within_reach(action).kept(wanted)
+        archived = self.within_reach(action).kept(wanted)
         return (yield from operations.hold(action, wanted, delay, archived, operation_id, trial))
 
     def within_reach(self, action: Action) -> "Search":

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TypedDict
 
+from taskflow.core.access.audit import Actor
 from taskflow.core.bounds import MAX_PAGE_ITEMS
 from taskflow.core.errors import InvalidInput, NotFound, WrongState
 from taskflow.core.requests import Request, Seconds
@@ -18,7 +19,7 @@ from taskflow.store.calls import Op
 from taskflow.store.search import operations
 
 # What the audit log calls a program that acts through the SDK.
-ACTOR = "sdk"
+ACTOR = Actor(actor="sdk")
 # While it waits for one task of a trial, another may fail, or an operator may cancel the replay.
 _TRIAL_CHECK_SECONDS = 1
 

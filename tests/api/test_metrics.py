@@ -63,9 +63,25 @@ def test_a_queue_counts_what_is_not_ready_apart(api, store):
     submit_many(store, 2, queue="a")
     submit_many(store, 3, queue="a", delay=60)
     submit(store, queue="b", depends_on=[submit(store, queue="b")])
+    submit(store, queue="nobody-names-it", delay=60)
+    submit(store, queue="a", delay=60)
     found = api.get("/metrics/queues").json()["items"]
     counts = {each["queue"]: (each["depth"], each["not_ready"]) for each in found}
-    assert (counts["a"], counts["b"]) == ((2, 3), (1, 1))
+    assert (counts["a"], counts["b"], counts["nobody-names-it"]) == ((2, 4), (1, 1), (0, 1))
+
+
+def test_a_starved_task_that_is_moved_ahead_counts_at_its_own_priority(api, store, worker, clock):
+    api.put("/limits/job?allow_unknown=true", json={"concurrency": 2})
+    submit_many(store, 30, priority="high")
+    starved = submit(store, priority="low")
+    clock.advance(3600)
+    while api.get(f"/tasks/{starved}").json()["waiting_for"] == "limit":
+        worker.complete(worker.claim_one())
+    (served,) = (each for each in store.run(metrics.queues()) if each.depth)
+    assert served.priorities["low"].depth == 0
+    (shown,) = (each for each in api.get("/metrics/queues").json()["items"] if each["depth"])
+    depths = {name: backlog["depth"] for name, backlog in shown["priorities"].items()}
+    assert depths == {"high": served.depth - 1, "medium": 0, "low": 1}
 
 
 def test_groups_can_be_paged_by_size(api, store, worker):

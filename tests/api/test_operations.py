@@ -1,3 +1,4 @@
+from taskflow.sdk.handler.room import each_call
 from taskflow.store import tasks
 from taskflow.store.search import operations
 from tests.api.fixtures import refusal, submit
@@ -15,8 +16,8 @@ def count(api, **query):
 
 
 def test_a_customers_failures_are_counted_retried_and_audited(api, store, worker):
-    submit_many(store, 250, meta={"customer": "acme"})
-    submit(api, meta={"customer": "zenith"})
+    changed = submit_many(store, 250, meta={"customer": "acme"})
+    other = submit(api, meta={"customer": "zenith"})
     worker.drain("permanent")
     wanted = {"status": "failed", "meta": {"customer": "acme"}}
     assert bulk(api, "retry", filter=wanted, dry_run=True) == {"matched": 250, "operation_id": None}
@@ -30,6 +31,30 @@ def test_a_customers_failures_are_counted_retried_and_audited(api, store, worker
     audited = api.get("/audit", params={"target": operation_id}).json()["items"]
     assert [each["action"] for each in audited] == ["finish_operation", "retry_by_filter"]
     assert "250 done" in audited[0]["detail"] and "acme" in audited[1]["detail"]
+
+    def deeds(**query):
+        found = api.get("/audit", params=query).json()["items"]
+        return [(each["actor"], each["action"], each["target"]) for each in found]
+
+    for task_id in (changed[0], changed[-1]):
+        assert deeds(target=task_id) == [("local", "retry_by_filter", operation_id)]
+    assert deeds(target=other) == []
+    api.delete("/dlq")
+    assert [deed[:2] for deed in deeds(target=other)] == [("local", "delete_by_filter")]
+
+
+def test_an_operation_s_end_is_audited_once_though_the_reply_to_its_last_step_is_lost(api, store):
+    submit(api)
+    operation_id = bulk(api, "cancel", filter={}, hold=True)["operation_id"]
+    store.run(operations.start(operation_id))
+
+    def resend(call):
+        yield call
+        return (yield call)
+
+    ended = store.run(each_call(operations.finish(operation_id), resend))
+    (record,) = api.get("/audit?action=finish_operation").json()["items"]
+    assert record["detail"] == ended.for_audit() == "cancel: 1 matched, 1 done, 0 refused; {}"
 
 
 def test_a_held_operation_acts_only_on_what_it_counted_and_only_if_started(api):

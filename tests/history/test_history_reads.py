@@ -146,6 +146,33 @@ def test_the_sdk_reads_and_deletes_from_one_list(archiver, postgres, store, work
     assert postgres.sql("SELECT task_id FROM taskflow.tasks") == [(other,)]
 
 
+def test_a_deletion_reaches_what_is_pruned_after_it_was_confirmed_and_history_keeps_its_steps(
+    api, archiver, postgres, store, raw, worker
+):
+    ended = submit(store)
+    worker.drain()
+    pending, changed = submit_many(store, 2)
+    body = {"action": "delete", "filter": {"priority": "medium"}, "hold": True}
+    path = f"/operations/{api.post('/tasks/bulk', json=body).json()['operation_id']}"
+    api.patch(f"/tasks/{changed}", json={"priority": "low"})
+    later = submit(store)
+    worker.drain()
+    catch_up(archiver, store)
+    prune(store)
+    assert raw.keys("*:task:*") == []
+
+    api.post(f"{path}/start")
+    assert [api.get(path).json()[name] for name in ("matched", "done")] == [3, 2]
+    catch_up(archiver, store)
+    assert set(postgres.sql("SELECT task_id FROM taskflow.tasks")) == {(changed,), (later,)}
+    assert raw.keys("*:pruned") == raw.keys("*:deleting") == []
+
+    raw.delete(*raw.keys("*:audit:tasks"), *raw.keys("*:audit"))
+    (step,) = api.get("/audit", params={"target": ended}).json()["items"]
+    assert (step["action"], step["task_ids"]) == ("delete_by_filter", [pending, ended])
+    assert len(api.get("/audit?action=delete_by_filter").json()["items"]) == 1
+
+
 def test_a_deleted_task_is_gone_at_once_and_then_from_postgres(
     api, archiver, postgres, store, worker
 ):

@@ -15,7 +15,7 @@ from taskflow.api.access import origins
 from taskflow.api.access.credentials import Credentials, Denied
 from taskflow.api.access.login import SiteLogin
 from taskflow.api.tenants import Tenants
-from taskflow.core.access.audit import TASKS_PER_RECORD, AuditOutcome, Deed
+from taskflow.core.access.audit import TASKS_PER_RECORD, Actor, AuditOutcome, Deed
 from taskflow.core.access.callers import AccessSettings, Caller, mask_keys
 from taskflow.core.errors import InvalidInput, TaskflowError
 from taskflow.core.masking import MASK
@@ -123,6 +123,10 @@ class RequestContext:
         if origins.is_from_another_origin(self.headers):
             raise Denied(403, "a page on another origin must send an API key", caller)
 
+    @property
+    def actor(self) -> Actor:
+        return self._actor(self.caller)
+
     def cookie(self, name: str) -> str | None:
         if b"cookie" not in self.headers:
             return None
@@ -205,17 +209,22 @@ class RequestContext:
         status: int,
         detail: str | None,
     ) -> Deed:
-        client = self._scope.get("client")
         return Deed(
-            actor=(caller or _ANYONE).name[:_MOST_TEXT_CHARS],
-            key_id=caller.key_id if caller else None,
-            role=caller.role if caller else None,
-            address=self._storable(client[0] if client else None),
+            **dict(self._actor(caller)),
             action=self.action,
             target=self._storable(target),
             outcome=outcome,
             status=status,
             detail=self._storable(detail),
+        )
+
+    def _actor(self, caller: Caller | None) -> Actor:
+        client = self._scope.get("client")
+        return Actor(
+            actor=(caller or _ANYONE).name[:_MOST_TEXT_CHARS],
+            key_id=caller.key_id if caller else None,
+            role=caller.role if caller else None,
+            address=self._storable(client[0] if client else None),
         )
 
     def _storable(self, text: str | None) -> str | None:

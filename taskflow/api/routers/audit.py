@@ -81,14 +81,13 @@ async def _read(
     tenant: Tenant, query: AuditQuery, before: Place | None, count: int
 ) -> tuple[list[AuditRecord], bool]:
     """The latest `count` records that may match, and whether history's are missing."""
-    records, has_run_out = await tenant.store.run(
-        audit.read(before, query.oldest, query.words, count)
-    )
+    wanted = query.words, count, query.seeks_task
+    records, has_run_out = await tenant.store.run(audit.read(before, query.oldest, *wanted))
     partial = False
     if has_run_out:
-        bounds = str(before) if before else None, str(query.oldest)
+        newest, oldest = str(before) if before else None, str(query.oldest)
         try:
-            kept = await tenant.history.query(table.read, tenant.name, *bounds, query.words, count)
+            kept = await tenant.history.query(table.read, tenant.name, newest, oldest, *wanted)
             records += kept or []
         except HistoryUnavailable:
             partial = True

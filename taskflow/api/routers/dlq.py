@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 
 from taskflow.api.access.request_context import noted
-from taskflow.api.dependencies import CurrentTenant
+from taskflow.api.dependencies import CurrentContext, CurrentTenant
 from taskflow.api.http.errors import refusals
 from taskflow.api.http.filters import DeadLetterQuery
 from taskflow.api.http.parameters import Cursor, GroupPath, IfMatch, PageLimit, TaskIdPath
@@ -50,15 +50,17 @@ async def list_dead_letters(
 
 
 @router.delete("/dlq")
-async def clear_dead_letters(tenant: CurrentTenant) -> Deleted:
-    return noted(Deleted(deleted=await tenant.store.run(dlq.clear())))
+async def clear_dead_letters(tenant: CurrentTenant, context: CurrentContext) -> Deleted:
+    return noted(Deleted(deleted=await tenant.store.run(dlq.clear(by=context.actor))))
 
 
 @router.post("/dlq/retry")
-async def retry_dead_letters(tenant: CurrentTenant, replay: Replay | None = None) -> Retried:
+async def retry_dead_letters(
+    tenant: CurrentTenant, context: CurrentContext, replay: Replay | None = None
+) -> Retried:
     """Retry every dead letter, except those whose `unique_key` another task now holds."""
     delay = replay.delay if replay else 0
-    return noted(Retried(retried=await tenant.store.run(dlq.retry_all(delay=delay))))
+    return noted(Retried(retried=await tenant.store.run(dlq.retry_all(None, delay, context.actor))))
 
 
 @router.get("/dlq/groups")
@@ -80,15 +82,17 @@ async def get_group(group: GroupPath, tenant: CurrentTenant) -> FailureGroup:
 
 @router.post("/dlq/groups/{group}/retry", responses=refusals(404))
 async def retry_group(
-    group: GroupPath, tenant: CurrentTenant, replay: Replay | None = None
+    group: GroupPath, tenant: CurrentTenant, context: CurrentContext, replay: Replay | None = None
 ) -> Retried:
     delay = replay.delay if replay else 0
-    return noted(Retried(retried=await tenant.store.run(dlq.retry_all(group, delay))))
+    return noted(
+        Retried(retried=await tenant.store.run(dlq.retry_all(group, delay, context.actor)))
+    )
 
 
 @router.delete("/dlq/groups/{group}", responses=refusals(404))
-async def delete_group(group: GroupPath, tenant: CurrentTenant) -> Deleted:
-    return noted(Deleted(deleted=await tenant.store.run(dlq.clear(group))))
+async def delete_group(group: GroupPath, tenant: CurrentTenant, context: CurrentContext) -> Deleted:
+    return noted(Deleted(deleted=await tenant.store.run(dlq.clear(group, context.actor))))
 
 
 @router.get("/dlq/{task_id}", responses=refusals(404))

@@ -161,7 +161,8 @@ async def start_operation(
 ) -> Operation:
     """Start one that is held, within ten minutes. A second start does nothing."""
     start = start or Start()
-    operation = await tenant.store.run(operations.start(operation_id, start.delay, start.trial))
+    starting = operations.start(operation_id, start.delay, start.trial, context.actor)
+    operation = await tenant.store.run(starting)
     _note(context, f"{operation.action}_by_filter", operation)
     background.add_task(_finish, tenant, operation_id)
     return operation

@@ -14,14 +14,20 @@ AuditOutcome = Literal["done", "failed", "refused"]
 TASKS_PER_RECORD = 100
 
 
-class Deed(Record):
-    """What is stored of a record. Its id and time are those of its entry in the log."""
-
+class Actor(Record):
     actor: str
     """A key's name, `TASKFLOW_ADMIN_KEY`, `local` or `anonymous`."""
     key_id: str | None = None
     role: Role | None = None
     address: str | None = None
+
+
+TASKFLOW = Actor(actor="taskflow")
+
+
+class Deed(Actor):
+    """What is stored of a record. Its id and time are those of its entry in the log."""
+
     action: str
     """The route's operation id, such as `cancel_task`."""
     target: str | None = None
@@ -67,6 +73,11 @@ class AuditFilter(Request):
     def words(self) -> list[str]:
         """Each is in the stored text of every record that it admits, so a store can skip others."""
         return [word for word in (self.actor, self.action, self.target, self.outcome) if word]
+
+    @property
+    def seeks_task(self) -> bool:
+        """Only then is an operation listed step by step, since it may have thousands of steps."""
+        return bool(self.target and self.target.startswith("task_"))
 
     def admits(self, entry: AuditEntry) -> bool:
         return (

@@ -46,13 +46,16 @@ def actions() -> Op[set[str]]:
 
 
 def read(
-    before: Place | None, oldest: Place, words: Sequence[str], count: int
+    before: Place | None, oldest: Place, words: Sequence[str], count: int, with_steps: bool
 ) -> Op[tuple[list[AuditRecord], bool]]:
-    """Up to `count` of each stream's latest that hold all of `words`, and whether the archived
+    """Up to `count` of each stream's latest that hold all of `words`, and whether an archived
     stream has run out."""
     kept = yield from _read("audit", before, oldest, words, count)
     refusals = yield from _read("audit_refusals", before, oldest, words, count)
-    return kept + refusals, len(kept) < count
+    if not with_steps:
+        return kept + refusals, len(kept) < count
+    steps = yield from _read("audit_tasks", before, oldest, words, count)
+    return kept + refusals + steps, min(len(kept), len(steps)) < count
 
 
 def _read(

@@ -114,6 +114,7 @@ def next_batch(with_large: bool = False) -> Op[Batch]:
         except (ValueError, LookupError, TypeError, OverflowError):
             unreadable.append(life)
     audit = [AuditRecord.from_entry(*entry) for entry in entries]
+    audit.sort(key=lambda record: [int(part) for part in record.id.split("-")])
     return Batch(changes, unreadable, audit, bool(more) or has_large, has_large, fault)
 
 

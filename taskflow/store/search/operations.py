@@ -10,7 +10,7 @@ from itertools import groupby, islice
 
 import pydantic_core
 
-from taskflow.core.access.audit import Deed
+from taskflow.core.access.audit import TASKFLOW, Actor, Deed
 from taskflow.core.names import new_id
 from taskflow.core.tasks.filters import Filter
 from taskflow.core.tasks.operations import Action, Operation
@@ -30,17 +30,22 @@ def hold(
     action: Action,
     wanted: Filter,
     delay: float = 0,
-    archived: Mapping[int, str] | None = None,
+    archived: Op[dict[int, str]] | None = None,
     operation_id: str | None = None,
     trial: int | None = None,
 ) -> Op[Operation]:
     """Choose the tasks, and do nothing to them yet.
 
-    `archived` has the ids of more of them, to be deleted, by their stamps and newest first.
+    `archived` finds the ids of more of them, to be deleted, by their stamps and newest first.
     If an operation already has the id, that is the one.
     """
     operation_id = operation_id or new_id("op")
-    entries = _entries(action, (yield from listing.stamps(wanted)), archived or {})
+    matching = pydantic_core.to_json(stored_filter(wanted)).decode()
+    if action == "delete":
+        yield Script("watch_pruning", {"id": operation_id, "filter": matching})
+    # Redis first: a task that is pruned between the two reads is then in both, not in neither.
+    stamps = yield from listing.stamps(wanted)
+    entries = _entries(action, stamps, (yield from archived) if archived else {})
     upload, offset, matched = {"id": operation_id, "upload": new_id("upload")}, 0, 0
     while some := list(islice(entries, _TASKS_A_STEP * _STEPS_AN_UPLOAD)):
         steps = [
@@ -52,7 +57,7 @@ def hold(
     fields = {
         "action": action,
         "filter": wanted.for_audit(),
-        "stored_filter": pydantic_core.to_json(stored_filter(wanted)).decode(),
+        "stored_filter": matching,
         "delay": str(int(delay * 1e6)),
         "matched": str(matched),
         **({"trial": str(trial)} if trial else {}),
@@ -62,32 +67,35 @@ def hold(
     return (yield from get(operation_id))
 
 
-def start(operation_id: str, delay: float | None = None, trial: int | None = None) -> Op[Operation]:
+def start(
+    operation_id: str, delay: float | None = None, trial: int | None = None, by: Actor = TASKFLOW
+) -> Op[Operation]:
     """From now on it will be finished, whichever processes die. A second start does nothing.
 
     `delay` and `trial` take the place of those that it was made with.
     """
     micros = None if delay is None else str(int(delay * 1e6))
     args = action_args(id=operation_id, to="running", delay=micros, trial=trial and str(trial))
-    _, fields, _, _ = yield Script("steer_operation", args)
+    args["by"] = by.model_dump_json(exclude_none=True)
+    _, fields, _ = yield Script("steer_operation", args)
     return _operation(operation_id, fields)
 
 
 def cancel(operation_id: str) -> Op[Operation]:
     """What it has done stays done."""
-    _, fields, _, _ = yield Script("steer_operation", action_args(id=operation_id, to="cancelled"))
+    _, fields, _ = yield Script("steer_operation", action_args(id=operation_id, to="cancelled"))
     return _operation(operation_id, fields)
 
 
 def get(operation_id: str) -> Op[Operation]:
-    ((_, fields, _, _),) = yield Script("read_operations", {"id": operation_id})
+    ((_, fields, _),) = yield Script("read_operations", {"id": operation_id})
     return _operation(operation_id, fields)
 
 
 def running() -> Op[list[Operation]]:
     """Oldest first."""
     rows = yield Script("read_operations")
-    found = [_operation(each.decode(), fields) for each, fields, _, _ in rows if fields]
+    found = [_operation(each.decode(), fields) for each, fields, _ in rows if fields]
     return sorted(found, key=lambda operation: operation.created_at)
 
 
@@ -95,14 +103,12 @@ def step(
     operation_id: str | None = None, audited: bool = True
 ) -> Op[tuple[Operation, float] | None]:
     """Gives the operation, and the seconds until its next step. None if none runs."""
-    answer = yield Script("step_operation", {"id": operation_id or False}, lasts=True)
+    args = {"id": operation_id or False, "audited": audited}
+    answer = yield Script("step_operation", args, lasts=True)
     if not answer:
         return None
-    found, fields, has_ended, next_in = answer
-    operation = _operation(found.decode(), fields)
-    if has_ended and audited:
-        yield from _record("taskflow", "finish_operation", operation)
-    return operation, next_in / 1e6
+    found, fields, next_in = answer
+    return _operation(found.decode(), fields), next_in / 1e6
 
 
 def finish(operation_id: str, audited: bool = True) -> Op[Operation]:
@@ -115,12 +121,15 @@ def finish(operation_id: str, audited: bool = True) -> Op[Operation]:
             return operation
 
 
-def carry_out(held: Operation, actor: str | None) -> Op[Operation]:
-    """Start it, and go as far as `finish` does. With no `actor`, the caller does the auditing."""
-    yield from start(held.operation_id)
-    if actor:
-        yield from _record(actor, f"{held.action}_by_filter", held)
-    return (yield from finish(held.operation_id, audited=bool(actor)))
+def carry_out(held: Operation, by: Actor) -> Op[Operation]:
+    """Start it, and go as far as `finish` does."""
+    yield from start(held.operation_id, by=by)
+    # A caller with a role came through the API, which records the request and its outcome.
+    if audited := by.role is None:
+        what = {"action": f"{held.action}_by_filter", "target": held.operation_id}
+        deed = dict(by) | what | {"outcome": "done", "status": 200, "detail": held.for_audit()}
+        yield from audit.record([Deed.model_validate(deed)])
+    return (yield from finish(held.operation_id, audited))
 
 
 def work(holder: str) -> Op[Step]:
@@ -141,15 +150,6 @@ def _entries(action: Action, stamps: list[int], archived: Mapping[int, str]) -> 
     ordered = reversed(stamps) if action == "retry" else heapq.merge(stamps, archived, reverse=True)
     for stamp, _ in groupby(ordered):
         yield f"{stamp}:{archived[stamp]}" if stamp in archived else str(stamp)
-
-
-def _record(actor: str, action: str, operation: Operation) -> Op[None]:
-    """In the audit log, for what no request to the API did."""
-    what = {"target": operation.operation_id, "detail": operation.for_audit()}
-    deed = Deed.model_validate(
-        {"actor": actor, "action": action, "outcome": "done", "status": 200} | what
-    )
-    yield from audit.record([deed])
 
 
 def _operation(operation_id: str, reply: list[bytes]) -> Operation:

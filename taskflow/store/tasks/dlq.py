@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 
+from taskflow.core.access.audit import TASKFLOW, Actor
 from taskflow.core.bounds import SCRIPT_TASKS
 from taskflow.core.errors import NotFound
 from taskflow.core.masking import Mask
@@ -52,13 +53,13 @@ def retry(
     yield Script("retry", args, blobs)
 
 
-def retry_all(group: str | None = None, delay: float = 0, actor: str | None = None) -> Op[int]:
+def retry_all(group: str | None = None, delay: float = 0, by: Actor = TASKFLOW) -> Op[int]:
     """Retry a group, or every dead letter. Skips those whose unique key another task holds."""
-    return (yield from _act_on_all("retry", group, actor, delay))
+    return (yield from _act_on_all("retry", group, by, delay))
 
 
-def clear(group: str | None = None, actor: str | None = None) -> Op[int]:
-    return (yield from _act_on_all("delete", group, actor))
+def clear(group: str | None = None, by: Actor = TASKFLOW) -> Op[int]:
+    return (yield from _act_on_all("delete", group, by))
 
 
 def groups(limit: int = 50, cursor: str | None = None) -> Op[Page[FailureGroup]]:
@@ -107,11 +108,11 @@ def _mask(found: list[FailureGroup]) -> Op[None]:
             each.message = f"{each.message} ({error.code})".lstrip()
 
 
-def _act_on_all(action: Action, name: str | None, actor: str | None, delay: float = 0) -> Op[int]:
+def _act_on_all(action: Action, name: str | None, by: Actor, delay: float = 0) -> Op[int]:
     if name is not None:
         yield from group(name)
     held = yield from operations.hold(action, Filter(status="failed", group=name), delay)
-    return (yield from operations.carry_out(held, actor)).done
+    return (yield from operations.carry_out(held, by)).done
 
 
 def _group(

@@ -1,7 +1,6 @@
 """The index gives what a plain reading of every task gives."""
 
 import hashlib
-import itertools
 import random
 from contextlib import suppress
 from datetime import timedelta
@@ -133,11 +132,9 @@ def test_a_replaced_or_reordered_task_is_found_by_its_new_options(store):
 
 def values_that_look_alike():
     """The index has one hint for both."""
-    seen = {}
-    for value in map(str, itertools.count()):
-        twin = seen.setdefault(hashlib.sha1(f"meta.n={value}".encode()).hexdigest()[:5], value)
-        if twin != value:
-            return twin, value
+    hints = {hashlib.sha1(f"meta.n={n}".encode()).hexdigest()[:5]: n for n in range(5000)}
+    hidden = min(set(range(5000)) - set(hints.values()))
+    return str(hidden), str(hints[hashlib.sha1(f"meta.n={hidden}".encode()).hexdigest()[:5]])
 
 
 @pytest.mark.parametrize("redis_server", ["functions"], indirect=True)

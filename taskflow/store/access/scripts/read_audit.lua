@@ -5,7 +5,7 @@ local Key = require('base.keys')
 local int = require('base.text').int
 local args = ...
 
-local STRETCH = 1000
+local STRETCH = args.stream == 'audit_tasks' and 250 or 1000
 
 local needles = {}
 for n, word in ipairs(args.words) do needles[n] = string.sub(cjson.encode(word), 2, -2) end

@@ -4,7 +4,7 @@
 -- Anyone can cause a refusal, so refusals are rationed, and kept where they cannot push an action
 -- out: in a stream of their own. Only while history is on and keeping up do they join the actions,
 -- whose stream is the one that is archived and then drops nothing that is not.
-local Archive = require('server.archive')
+local Audit = require('server.audit')
 local C = require('constants')
 local Key = require('base.keys')
 local ctx = require('base.context')
@@ -14,15 +14,6 @@ local call = redis.call
 local args = ...
 
 local MOST_REFUSALS, REFUSALS_PER_MINUTE = 5000, 60
-
--- Ids are unique and rising across both streams, so that a reader can merge them.
-local last = tonumber(call('HGET', Key.meta, 'audited_at')) or 0
-local function append(stream, record)
-  last = math.max(ctx.now, last + 1)
-  local id = int(math.floor(last / 1000)) .. '-' .. int(last % 1000)
-  call('XADD', stream, id, 'record', cjson.encode(record))
-  call('SADD', Key.audit_actions, record.action)
-end
 
 -- Each key has its own ration. Callers without one share theirs.
 local function is_within_ration(record)
@@ -41,15 +32,14 @@ end
 
 for _, record in ipairs(args.records) do
   if record.outcome ~= 'refused' then
-    append(Key.audit, record)
+    Audit.append(Key.audit, record)
   elseif is_within_ration(record) then
     if ctx.archiving and call('XLEN', Key.audit) <= C.MAX_AUDIT_ACTIONS + MOST_REFUSALS then
-      append(Key.audit, record)
+      Audit.append(Key.audit, record)
     else
-      append(Key.audit_refusals, record)
+      Audit.append(Key.audit_refusals, record)
     end
   end
 end
-call('HSET', Key.meta, 'audited_at', int(last))
 call('XTRIM', Key.audit_refusals, 'MAXLEN', int(MOST_REFUSALS))
-Archive.trim_audit(C.MAX_AUDIT_ACTIONS)
+Audit.trim()

@@ -9,7 +9,7 @@ local read = require('base.commands').read
 local split = require('base.text').split
 local call = redis.call
 
-local MOST_TASKS, MOST_RECORDS, MOST_BYTES = 250, 500, 2 * 1024 * 1024
+local MOST_TASKS, MOST_RECORDS, MOST_STEPS, MOST_BYTES = 250, 500, 100, 2 * 1024 * 1024
 
 local bytes = 0
 local function weighed(values)
@@ -35,6 +35,15 @@ for i = 1, #found, 2 do
   changes[#changes + 1] = change
 end
 
-local after = call('HGET', Key.archive, 'audit') or '0-0'
-local records = call('XRANGE', Key.audit, '(' .. after, '+', 'COUNT', int(MOST_RECORDS))
-return { changes, records, #found == 2 * MOST_TASKS or 2 * #changes < #found or #records == MOST_RECORDS }
+-- Both streams share one cursor, so neither is read beyond where the other had to stop.
+local after, upto = '(' .. (call('HGET', Key.archive, 'audit') or '0-0'), '+'
+local function read_stream(key, most)
+  local entries = call('XRANGE', key, after, upto, 'COUNT', int(most))
+  if entries[most] then upto = entries[most][1] end
+  return entries
+end
+read_stream(Key.audit, MOST_RECORDS)
+local steps = read_stream(Key.audit_tasks, MOST_STEPS)
+local records = read_stream(Key.audit, MOST_RECORDS)
+for _, entry in ipairs(steps) do records[#records + 1] = entry end
+return { changes, records, #found == 2 * MOST_TASKS or 2 * #changes < #found or upto ~= '+' }

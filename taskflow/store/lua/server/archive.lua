@@ -11,8 +11,8 @@ local call = redis.call
 
 local Archive = {}
 
--- However long PostgreSQL is away, refused requests must not be able to fill Redis.
-local MOST_AUDIT_RECORDS_HELD = 500000
+-- However long PostgreSQL is away, the audit log must not be able to fill Redis.
+local MOST_TIMES_THE_CAP = 11
 
 function Archive.note(task)
   if ctx.archiving then Buffer.index(Key.archive_changes, task.id .. ':' .. task.created_at, ctx.stamp()) end
@@ -25,12 +25,11 @@ function Archive.awaits(task)
   return ctx.archiving and call('ZSCORE', Key.archive_changes, task.id .. ':' .. task.created_at)
 end
 
--- Caps the audit stream at `most` records, sparing those that are not archived yet.
-function Archive.trim_audit(most)
-  local key = Key.audit
+-- Caps an audit stream at `most` records, sparing those that are not archived yet.
+function Archive.trim_audit(key, most)
   local length = call('XLEN', key)
   local excess = math.min(length - most, 500)
-  if excess > 0 and ctx.archiving and length <= most + MOST_AUDIT_RECORDS_HELD then
+  if excess > 0 and ctx.archiving and length <= most * MOST_TIMES_THE_CAP then
     local archived_upto = call('HGET', Key.archive, 'audit') or '0-0'
     excess = #call('XRANGE', key, '-', archived_upto, 'COUNT', int(excess))
   end

@@ -5,6 +5,7 @@ local C = require('constants')
 local Key = require('base.keys')
 local Life = require('tasks.lifecycle')
 local Memory = require('server.memory')
+local Pruned = require('search.pruned')
 local Stats = require('server.stats')
 local Task = require('tasks.record')
 local ctx = require('base.context')
@@ -16,13 +17,13 @@ local Retention = {}
 -- Whoever waits for a result has this long to read it.
 local READING_TIME = 1e6
 
--- Removes one that is in `finished`. False if the archive still needs it.
+-- Removes one that is in `finished`. False if it must stay for now, as while the archive needs it.
 function Retention.remove(id)
   local task = Task.load_some(id, { 'status', 'workflow', 'created_at' })
   if not task then
     Life.forget_orphan(id, 'completed')
     Buffer.index(Key.finished, id, false)
-  elseif Archive.awaits(task) then
+  elseif Archive.awaits(task) or not Pruned.note(task) then
     return false
   else
     Life.delete(task, true)

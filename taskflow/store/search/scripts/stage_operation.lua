@@ -21,3 +21,4 @@ if not args.fields then return end
 if call('EXISTS', upload) == 1 then call('RENAME', upload, Key.operation_tasks(args.id)) end
 call('HSET', key, 'status', 'held', 'created_at', ctx.now_text, unpack(args.fields))
 call('EXPIRE', key, C.HELD_SECONDS)
+call('EXPIRE', Key.operation_pruned(args.id), C.HELD_SECONDS + 60)

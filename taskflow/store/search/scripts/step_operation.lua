@@ -9,6 +9,7 @@ local Key = require('base.keys')
 local Life = require('tasks.lifecycle')
 local Matching = require('search.matching')
 local Operation = require('search.operation')
+local Pruned = require('search.pruned')
 local Task = require('tasks.record')
 local Trial = require('search.trial')
 local ctx = require('base.context')
@@ -27,8 +28,14 @@ if Operation.status(id) ~= 'running' then
   return Operation.answer(id)
 end
 
-local operation = read(key, { 'action', 'stored_filter', 'delay', 'trial', 'passed', 'done' })
-local filter, searched = cjson.decode(operation.stored_filter), 0
+local operation = read(key, { 'action', 'stored_filter', 'delay', 'trial', 'passed', 'done', 'by' })
+local filter, searched, changed = cjson.decode(operation.stored_filter), 0, {}
+
+local function conclude(status)
+  Operation.finish(id, status)
+  if args.audited then Operation.record_end(id) end
+  return Operation.answer(id)
+end
 
 -- How many more tasks it may act on before it must see how they end.
 local is_on_trial = operation.trial and not operation.passed
@@ -36,8 +43,7 @@ local allowed = is_on_trial and operation.trial - (operation.done or 0) or math.
 if allowed == 0 or (is_on_trial and call('EXISTS', list) == 0) then
   local verdict = Trial.judge(key)
   if verdict == 'stopped' then
-    Operation.finish(id, 'cancelled')
-    return Operation.answer(id, true)
+    return conclude('cancelled')
   elseif verdict == 'waiting' then
     call('ZADD', Key.operations, int(ctx.now + TRIAL_CHECK_MICROS), id)
     return Operation.answer(id)
@@ -46,9 +52,11 @@ if allowed == 0 or (is_on_trial and call('EXISTS', list) == 0) then
 end
 
 local function act_on_absent(stamp, archived_id)
-  if archived_id == '' then return 'it no longer exists' end
+  if archived_id == '' then archived_id = Pruned.id_at(id, stamp) end
+  if not archived_id then return 'it no longer exists' end
   if not ctx.archiving then return 'it is only in history, which is turned off' end
   Archive.note({ id = archived_id, created_at = stamp })
+  changed[#changed + 1] = archived_id
 end
 
 -- Gives the reason for leaving the task alone, if there is one.
@@ -64,11 +72,12 @@ local function act(stamp, archived_id)
   end
   if not matches then return 'it no longer matches the filter' end
   local reason = Action[operation.action](task, tonumber(operation.delay))
-  if is_on_trial and not reason then
+  if reason then return reason end
+  changed[#changed + 1] = task_id
+  if is_on_trial then
     Trial.add(key, task)
     allowed = allowed - 1
   end
-  return reason
 end
 
 local entries = call('LPOP', list) or ''
@@ -81,7 +90,8 @@ for place, stamp, archived_id in string.gmatch(entries, '()(%d+):?(%S*)') do
   Buffer.add(key, reason and 'refused: ' .. reason or 'done', 1)
 end
 Buffer.flush()
+if changed[1] then Operation.record_tasks(id, operation.action, operation.by, changed) end
 
-local has_ended = not is_on_trial and call('EXISTS', list) == 0
-if has_ended then Operation.finish(id, 'completed') else call('ZADD', Key.operations, ctx.now_text, id) end
-return Operation.answer(id, has_ended)
+if not is_on_trial and call('EXISTS', list) == 0 then return conclude('completed') end
+call('ZADD', Key.operations, ctx.now_text, id)
+return Operation.answer(id)
