@@ -62,8 +62,8 @@ def reason_of(fault: Mapping[str, Any]) -> str:
     """What one of pydantic's faults says, with a validator's message in its own words."""
     if fault["type"] == "too_long":
         return f"must have at most {fault['ctx']['max_length']:,} items"
-    if fault["type"] == "string_pattern_mismatch" and fault["ctx"]["pattern"] in patterns.RULES:
-        return patterns.RULES[fault["ctx"]["pattern"]]
+    if fault["type"] == "string_pattern_mismatch":
+        return patterns.RULES.get(fault["ctx"]["pattern"], patterns.ANY_OTHER)
     return str(fault["msg"]).removeprefix("Value error, ")
 
 

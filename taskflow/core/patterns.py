@@ -1,5 +1,7 @@
 """What each of Taskflow's regular expressions asks for, so that an error need not show one."""
 
+ANY_OTHER = "is not in the form that the task asks for"
+
 RULES = {
     r"^[A-Za-z0-9_.-]{1,64}$": "must be 1 to 64 letters, digits or _.-",
     r"^[\w.:-]+$": "must be letters, digits or _.:-",

@@ -27,12 +27,21 @@ class Transfer(BaseModel):
 
 def test_every_fault_of_a_payload_is_named_at_its_field(api, store):
     @Taskflow().task(name="pay")
-    def pay(cents: Annotated[int, Field(ge=1)] | None, by: Transfer | Card | None): ...
+    def pay(
+        cents: Annotated[int, Field(ge=1)] | None,
+        by: Transfer | Card | None,
+        code: Annotated[str | None, Field(pattern=r"^[A-Z]{3}$", examples=["EUR"])],
+    ): ...
 
     SimulatedWorker(store, [pay.definition.entry])
-    payload = {"cents": 0, "by": {"kind": "card", "month": 13, "password": "hunter2"}}
+    payload = {
+        "code": "euro",
+        "cents": 0,
+        "by": {"kind": "card", "month": 13, "password": "hunter2"},
+    }
     faults = api.post("/tasks", json={"type": "pay", "payload": payload}).json()["detail"]
     assert {".".join(each["loc"][2:]): each["msg"] for each in faults} == {
+        "code": 'is not in the form that the task asks for, such as "EUR"',
         "cents": "0 is less than the minimum of 1",
         "by.month": "13 is greater than the maximum of 12",
         "by.password": "the value is shorter than 8 characters",

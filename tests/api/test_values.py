@@ -74,9 +74,9 @@ REFUSED = {
     '"count": 9007199254740993.0': "must be an integer",
     '"url": "ftp://example.test"': "scheme should be",
     '"network": "10.0.0.1/8"': 'is not a "ipv4network"',
-    '"by_id": {"1": "a", "01": "b"}': "does not match",
+    '"by_id": {"1": "a", "01": "b"}': "has a key that must be an integer",
     '"by_level": {"2": "a"}': "is not one of",
-    '"by_code": {"b": "a"}': "does not match",
+    '"by_code": {"b": "a"}': "has a key that is not in the form",
 }
 ACCEPTED = {
     '"at": "2030-01-02 03:04"': datetime(2030, 1, 2, 3, 4),  # noqa: DTZ001

@@ -1,5 +1,7 @@
 """An action changes what the page showed, once, and nothing else."""
 
+import re
+
 from playwright.sync_api import expect
 
 from taskflow.core.tasks.catalog import CatalogEntry
@@ -7,7 +9,8 @@ from taskflow.core.tasks.limits import Limit
 from taskflow.store import tasks
 from taskflow.store.execution import limits
 from taskflow.store.monitoring import metrics
-from tests.dashboard.steps import confirm, expect_state, press, rows, send
+from tests.dashboard.steps import confirm, expect_state, press, region, rows, send
+from tests.maintenance.test_alerts import check as check_alerts
 from tests.support.simulation import SimulatedWorker, submit
 
 PRIMES = {"type": "cpu.primes", "payload": {"n": 5}}
@@ -66,7 +69,7 @@ def test_an_edit_never_overwrites_a_newer_change_and_a_deleted_task_has_no_butto
     assert send(page, "GET", "/schedules/often")["every"] == 120
 
 
-def test_a_limit_or_alert_changes_only_what_was_asked_and_must_do_something(page, store):
+def test_a_limit_or_alert_changes_only_what_was_asked_and_must_do_something(page, store, worker):
     SimulatedWorker(store, [CatalogEntry(name="pay"), CatalogEntry(name="refund", limit="vendor")])
     store.run(limits.declare({"pay": Limit(concurrency=1, per_key=True)}))
     page.goto("/ui/limits")
@@ -88,12 +91,23 @@ def test_a_limit_or_alert_changes_only_what_was_asked_and_must_do_something(page
     expect(rows(page)).to_contain_text("2 at once, a rate of 10/s, for each key")
 
     send(page, "PUT", "/alerts/backlog", {"metric": "dlq_size", "threshold": 0})
+    submit(store)
+    worker.drain("permanent")
+    check_alerts(store, "backlog")
     page.get_by_role("link", name="Alerts").click()
     press(page, "New alert")
     page.get_by_label("Name").fill("backlog")
     page.get_by_label("Fire above").fill("60")
     expect_refusal(page, "Save", "backlog already exists")
     assert send(page, "GET", "/alerts/backlog")["metric"] == "dlq_size"
+    press(page, "Back")
+
+    expect(rows(page).first).to_contain_text("Firing")
+    press(page, "Edit backlog")
+    page.get_by_label("Watch").select_option("failure_rate")
+    page.get_by_label("Fire above").fill("60")
+    confirm(page, "Save")
+    expect(region(page, "Recent events")).to_contain_text(re.compile("Resolved.*Firing"))
 
 
 def test_a_double_click_or_a_resend_acts_once(page, store):
@@ -113,6 +127,9 @@ def test_a_double_click_or_a_resend_acts_once(page, store):
     lose_next_answer(page, "/tasks")
     press(page, "Submit")
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    page.reload()
+    page.get_by_label("Task", exact=True).select_option("cpu.primes")
+    page.get_by_label("n", exact=True).fill("7")
     page.get_by_role("button", name="Submit", exact=True).dblclick()
     expect(page.get_by_text("The first try had gone through.")).to_be_visible()
     assert queued() == 2

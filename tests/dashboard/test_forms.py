@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
 from playwright.sync_api import expect
 from pydantic import BaseModel, Field
@@ -21,6 +21,7 @@ class Line(BaseModel):
 
 class Address(BaseModel):
     street: str = Field(min_length=3)
+    country: str = Field("DE", pattern=r"^[A-Z]{2}$", examples=["FR"])
 
 
 def invoice(
@@ -31,6 +32,7 @@ def invoice(
     lines: list[Line],
     grace: Annotated[timedelta, Field(description="After it is due.")] = timedelta(0),
     to: Address | None = None,
+    extra: Any = None,
 ): ...
 
 
@@ -54,6 +56,7 @@ def test_a_payload_arrives_as_it_was_typed_once_its_faults_are_mended(page, stor
     field(page, "Type of note").select_option(label="None")
     field(page, "Type of to").select_option(label="Address")
     field(page, "street").fill("A")
+    field(page, "country").fill("France")
     press(page, "Add to lines")
     field(page, "price").fill("19.90")
     field(page, "count").fill("0")
@@ -69,17 +72,22 @@ def test_a_payload_arrives_as_it_was_typed_once_its_faults_are_mended(page, stor
     page.get_by_text("Options", exact=True).click()
     field(page, "Queue").fill("a b")
     press(page, "Submit")
+    faults = {"count": "minimum of 1", "street": "shorter than 3", "Queue": "letters, digits"}
     expect_faults(
-        page, {"count": "minimum of 1", "street": "shorter than 3", "Queue": "letters, digits"}
+        page, faults | {"country": 'not in the form that the task asks for, such as "FR"'}
     )
 
     field(page, "Queue").fill("")
     field(page, "street").fill("High Street")
+    field(page, "country").fill("")
     press(page, "JSON")
     editor = field(page, "Payload as JSON")
-    editor.fill(
-        editor.input_value().replace('"count": 0', '"count": 2').replace('"19.90"', "19.90")
-    )
+    typed = editor.input_value().replace('"count": 0', '"count": 2')
+    typed = re.sub(r'"(\d+\.\d+)"', r"\1", typed)
+    editor.fill(typed.replace("{", '{"extra": [12345678901234567.89],', 1))
+    press(page, "Submit")
+    expect_faults(page, {"Payload as JSON": "would arrive as 12345678901234568"})
+    editor.fill(typed)
     press(page, "Submit")
     expect_state(page, "Pending")
     assert store.run(tasks.get(page.url.rpartition("/")[2])).payload == {

@@ -27,12 +27,16 @@ def test_a_number_lists_just_what_it_counts(page, store, worker, clock):
     broken, *others = worker.claim(4)
     worker.exchange([Report(claim, "completed", b"1", seconds=1.05) for claim in others])
     worker.fail(broken, ending="permanent", seconds=1.05)
+    flaky = submit(store, "mail")
+    worker.fail(worker.claim_one(), seconds=1.05)
+    store.run(tasks.cancel(flaky))
     submit_many(store, 6, queue="busy")
     submit_many(store, 4, queue="busy", delay=600)
     store.run(queues.pause("held"))
     send(page, "PUT", "/limits/scarce?allow_unknown=true", {"concurrency": 1})
     submit_many(store, 26, "scarce", queue="held")  # The limit lets one by.
     SimulatedWorker(store, queues=["idle"])
+    submit(store, queue="later", delay=600)
 
     def expect_listed(link, count):
         link.click()
@@ -45,9 +49,13 @@ def test_a_number_lists_just_what_it_counts(page, store, worker, clock):
     expect(region(page, "Latency")).to_contain_text(re.compile(r"Median\s*1\.1s"))
     expect_listed(page.get_by_role("link", name="Completed · mail 2"), 2)
     expect_listed(page.locator(".recharts-bar-rectangle path").first, 2)
+    page.locator(".recharts-bar-rectangle path").nth(1).click()
+    retries = page.get_by_role("dialog", name="1 attempt failed, to be retried")
+    expect(retries.get_by_role("listitem")).to_have_text(["mail1"])
+    press(retries, "Close")
     backlog = rows(region(page, "Pending tasks and oldest wait"))
-    expect(backlog).to_contain_text(["busy", "held"])
-    expect(backlog).to_have_count(2)
+    expect(backlog).to_contain_text(["busy", "held", "later"])
+    expect(backlog).to_have_count(3)
     expect_listed(backlog.get_by_title("6 tasks ready").last, 6)
     expect_listed(backlog.get_by_title("25 tasks waiting"), 25)
 

@@ -27,17 +27,25 @@ def test_a_queue_is_paused_and_resumed(page, store, worker):
 
 
 def test_a_limit_is_set_and_removed(page, store):
-    worker = SimulatedWorker(store, [CatalogEntry(name="job")])
+    sharing = [CatalogEntry(name=name, limit="vendor") for name in ("pay", "refund")]
+    worker = SimulatedWorker(store, sharing)
     page.goto("/ui/limits")
     press(page, "New limit")
-    page.get_by_label("Name").fill("job")
+    page.get_by_label("Name").fill("vendor")
     page.get_by_label("Concurrency").fill("1")
     confirm(page, "Save")
-    submit_many(store, 3)
+    for name in ("pay", "pay", "refund"):
+        send(page, "POST", "/tasks", {"type": name})
     assert len(worker.claim(3)) == 1
     expect(rows(page)).to_contain_text("1 at once")
+    send(page, "PUT", "/limits/other?allow_unknown=true", {"concurrency": 1})
+    submit_many(store, 2, "other")
+    rows(page).get_by_role("link", name="2", exact=True).click()
+    expect(rows(page)).to_contain_text(["refund", "pay"])
+    expect(rows(page)).to_have_count(2)
+    page.go_back()
 
-    press(page, "Remove job")
+    press(page, "Remove vendor")
     confirm(page, "Remove")
     assert len(worker.drain()) == 2
 

@@ -2,27 +2,36 @@
 
 import type { Middleware } from "openapi-fetch";
 
-/** Keys, by the URL and body of their request. */
-const unanswered = new Map<string, string>();
-const sent = new WeakMap<Request, { content: string; isResend: boolean }>();
+const sent = new WeakMap<Request, { name: string; isResend: boolean }>();
 const answersToResends = new WeakSet<Response>();
 
 export const answersResend = (response: Response) => answersToResends.has(response);
 
+/** FNV-1a, since a body may hold secrets, and a page on plain HTTP has no `crypto.subtle`. */
+function digest(text: string): string {
+  let hash = 0x811c9dc5;
+  for (const byte of new TextEncoder().encode(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return (hash >>> 0).toString(16);
+}
+
+/** The keys are in the tab's storage, which outlasts a reload. */
 export const keepingKeys: Middleware = {
-  async onRequest({ request }) {
-    if (request.method !== "POST") return;
-    const content = `${request.url} ${await request.clone().text()}`;
-    sent.set(request, { content, isResend: unanswered.has(content) });
-    // A page that is served over plain HTTP has no `randomUUID`.
-    const key = unanswered.get(content) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-    unanswered.set(content, key);
+  async onRequest({ request, schemaPath }) {
+    if (request.method !== "POST" || schemaPath === "/session") return;
+    const tenant = request.headers.get("X-Taskflow-Tenant");
+    const body = digest(await request.clone().text());
+    const name = `taskflow.unanswered ${tenant} ${request.url} ${body}`;
+    const earlier = sessionStorage.getItem(name);
+    sent.set(request, { name, isResend: earlier !== null });
+    // Nor has such a page `randomUUID`.
+    const key = earlier ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+    sessionStorage.setItem(name, key);
     request.headers.set("Idempotency-Key", key);
   },
   onResponse({ request, response }) {
-    const { content = "", isResend = false } = sent.get(request) ?? {};
+    const { name = "", isResend = false } = sent.get(request) ?? {};
     if (isResend) answersToResends.add(response);
     // A 5xx leaves it open what was done, and so does the refusal of a resend.
-    if (response.ok || (response.status < 500 && !isResend)) unanswered.delete(content);
+    if (response.ok || (response.status < 500 && !isResend)) sessionStorage.removeItem(name);
   },
 };

@@ -1436,6 +1436,7 @@ export interface components {
             finished_until?: string | null;
             group?: string | null;
             key?: string | null;
+            limited_by?: string | null;
             meta?: {
                 [key: string]: string;
             } | null;
@@ -1711,6 +1712,9 @@ export interface components {
             completed: number;
             errors: number;
             failed: number;
+            retried: {
+                [key: string]: number;
+            };
             run_mean: number | null;
             run_p50: number | null;
             run_p95: number | null;
@@ -6162,6 +6166,7 @@ export interface operations {
                 group?: string | null;
                 key?: string | null;
                 limit?: number;
+                limited_by?: string | null;
                 meta?: string[];
                 name?: string | null;
                 parent?: string | null;
@@ -7266,6 +7271,7 @@ export interface operations {
                 finished_until?: string | null;
                 group?: string | null;
                 key?: string | null;
+                limited_by?: string | null;
                 meta?: string[];
                 name?: string | null;
                 parent?: string | null;
@@ -7344,6 +7350,7 @@ export interface operations {
                 group?: string | null;
                 key?: string | null;
                 limit?: number;
+                limited_by?: string | null;
                 meta?: string[];
                 name?: string | null;
                 parent?: string | null;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { children, indent, pluck, RawJson, rawJson, stringify } from "./json";
+import { children, indent, keepsDigits, pluck, RawJson, rawJson, stringify } from "./json";
 
 const AWKWARD = '{"2":9223372036854775807,"1":1.0,"__proto__":[],"a\\"}":{},"s":"x,:]\\\\"}';
 
@@ -30,4 +30,11 @@ test("raw JSON is sent as typed", () => {
 
 test("typed text cannot add fields to the request", () => {
   expect(() => rawJson('{}, "queue": "other"', "Payload")).toThrow("Payload is not valid JSON");
+});
+
+test("a number that a float would change is refused, and no other", () => {
+  for (const typed of ["19.90", "-12345678901234567.89", "1e-400", "1E400"]) {
+    expect(() => keepsDigits(new RawJson(`{"a":[${typed}]}`))).toThrow(`${typed} would arrive as`);
+  }
+  keepsDigits(new RawJson('[1.0, 0.0, 0.1, 1.5e-07, 1e+22, 12345678901234567890, "19.90", true]'));
 });

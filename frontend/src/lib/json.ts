@@ -77,3 +77,19 @@ export function rawJson(text: string, field: string): RawJson {
   }
   return new RawJson(text.trim());
 }
+
+const significant = (number: string) => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+
+/** Throws for a number that would not arrive as it was typed, since it is read as a float. */
+export function keepsDigits(json: RawJson): RawJson {
+  for (const [typed] of tokens(json.text)) {
+    if (!/^-?\d+[.e]/i.test(typed)) continue;
+    const read = String(Number(typed));
+    if (/\.\d+0$/.test(typed) || significant(typed) !== significant(read)) {
+      throw new Error(
+        `${typed} would arrive as ${read}. Write "${typed}", in quotes, to keep its digits.`,
+      );
+    }
+  }
+  return json;
+}

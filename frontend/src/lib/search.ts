@@ -16,6 +16,7 @@ export const FIELDS: Record<string, string> = {
   finished_since: "Ended since",
   finished_until: "Ended up to",
   type: "A task, or the part of its name before a dot",
+  limited_by: "Unfinished, and under this limit",
   key: "The key of its limit",
   fair_key: "Its fairness key",
   parent: "The id of the task that called it",

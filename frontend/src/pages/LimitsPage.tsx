@@ -120,16 +120,17 @@ function Unused({ name }: { name: string }) {
   return <p className="text-xs text-pending">No worker has a task that counts against it.</p>;
 }
 
-/** A limit that several tasks share has no one list to link to. */
+/** A limit counts a batch as one, and the list has each of its tasks. */
 function Tasks({ limit, filters, number }: { limit: string; filters: Params; number: number }) {
   const users = useQuery(queries.catalog).data?.filter(
-    (entry) => (entry.limit ?? entry.name) === limit,
+    (each) => (each.limit ?? each.name) === limit,
   );
-  if (number === 0 || users?.length !== 1)
-    return <span className={number ? "" : "text-muted"}>{count(number)}</span>;
+  if (number === 0) return <span className="text-muted">0</span>;
+  const inBatches = filters.status === "running" && users?.some(({ batch }) => batch);
   return (
-    <Link to={paths.tasks({ ...filters, name: users[0]?.name })} className="link">
+    <Link to={paths.tasks({ ...filters, limited_by: limit })} className="link">
       {count(number)}
+      {inBatches && (number === 1 ? " batch" : " batches")}
     </Link>
   );
 }

@@ -20,6 +20,7 @@ class Shape:
         # The alternatives, with references followed.
         self.branches: list[Schema] = []
         self.is_secret = False
+        self.examples: list[Any] = []
         self._children: dict[str | int | None, Shape] = {}
         unseen, seen = list(schemas), set()
         while unseen:
@@ -29,6 +30,7 @@ class Shape:
             seen.add(id(schema))
             schema = {} if schema is True else schema
             self.is_secret |= bool(schema.get("writeOnly"))
+            self.examples += schema.get("examples", ())
             if "$ref" in schema:
                 unseen.append(root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {}))
             elif members := schema.get("anyOf") or schema.get("oneOf"):

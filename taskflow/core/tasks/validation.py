@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from ipaddress import (
     IPv4Address,
     IPv4Interface,
@@ -108,7 +108,7 @@ class Validator:
             discreet = causes(_compile(self.shape.root, mask="the value"))
             found = [discreet[n] if is_secret[n] else cause for n, cause in enumerate(found)]
         first, *others = (
-            InvalidInput(_shorten("; ".join(dict.fromkeys(map(_reason, misses)))), "payload", *path)
+            InvalidInput(_reasons(misses, reduce(Shape.at, path, self.shape)), "payload", *path)
             for path, misses in found
         )
         first.others = others
@@ -244,10 +244,22 @@ def _misses(
     return inner or [fault]
 
 
-def _reason(miss: jsonschema_rs.ValidationError) -> str:
-    if isinstance(miss.kind, jsonschema_rs.ValidationErrorKind.Pattern):
-        return patterns.RULES.get(miss.kind.pattern, miss.message)
-    is_format = isinstance(miss.kind, jsonschema_rs.ValidationErrorKind.Format)
+def _reasons(misses: list[jsonschema_rs.ValidationError], shape: Shape) -> str:
+    return _shorten("; ".join(dict.fromkeys(_reason(miss, shape) for miss in misses)))
+
+
+def _reason(miss: jsonschema_rs.ValidationError, shape: Shape) -> str:
+    kinds = jsonschema_rs.ValidationErrorKind
+    if isinstance(miss.kind, kinds.PropertyNames) and isinstance(
+        miss.kind.error.kind, kinds.Pattern
+    ):
+        return (
+            f"has a key that {patterns.RULES.get(miss.kind.error.kind.pattern, patterns.ANY_OTHER)}"
+        )
+    if isinstance(miss.kind, kinds.Pattern):
+        such_as = f", such as {to_json(shape.examples[0]).decode()}" if shape.examples else ""
+        return patterns.RULES.get(miss.kind.pattern, patterns.ANY_OTHER + such_as)
+    is_format = isinstance(miss.kind, kinds.Format)
     example = is_format and _EXAMPLES.get(miss.kind.format)  # type: ignore[attr-defined]
     return f'{miss.message}, such as "{example}"' if example else miss.message
 

@@ -8,6 +8,7 @@ import { type Series, UNIT_MS } from "~/lib/ranges";
 import { Card } from "~/ui/Card";
 import { Segments } from "~/ui/Filters";
 import type { Tally } from "./Counted";
+import { Retries, retriesIn } from "./Retries";
 
 type Mark = {
   label: string;
@@ -27,7 +28,7 @@ const THROUGHPUT: Mark[] = [
   {
     label: "Retried",
     colour: "var(--color-pending-mark)",
-    value: (point) => Math.max(point.errors - point.failed, 0),
+    value: retriesIn,
   },
   {
     label: "Failed",
@@ -67,6 +68,7 @@ function useOpenTasks({ points, range, name, readAt }: Series) {
 export default function Charts(series: Series) {
   const openTasks = useOpenTasks(series);
   const [kind, setKind] = useState<"run" | "wait">("run");
+  const [retried, setRetried] = useState<Point>();
   const latency = latencyMarks(kind);
   return (
     <div className="grid gap-4 xl:grid-cols-2">
@@ -88,8 +90,8 @@ export default function Charts(series: Series) {
               fill={mark.colour}
               onClick={({ payload }, _, event) => {
                 event.stopPropagation();
-                // No list has the attempts that were retried.
                 if (mark.status) openTasks(payload.start, mark);
+                else setRetried(payload);
               }}
               maxBarSize={22}
               isAnimationActive={false}
@@ -97,6 +99,9 @@ export default function Charts(series: Series) {
           ))}
         </Chart>
       </Card>
+      {retried && (
+        <Retries point={retried} unit={series.range.unit} onClose={() => setRetried(undefined)} />
+      )}
       <Card
         title="Latency"
         aside={

@@ -3,7 +3,7 @@ import { api, ok } from "~/api/client";
 import { useRole } from "~/api/session";
 import type { Step } from "~/api/types";
 import { useAction } from "~/api/useAction";
-import { rawJson } from "~/lib/json";
+import { keepsDigits, rawJson } from "~/lib/json";
 import { Button } from "~/ui/Button";
 import { Card } from "~/ui/Card";
 import { TextArea, textOf } from "~/ui/Field";
@@ -45,7 +45,7 @@ export function SignalForm({ taskId, wait }: { taskId: string; wait: Step }) {
           name="value"
           rows={3}
           hint="Any JSON. Left empty, it is null."
-          check={(text) => rawJson(text.trim() || "null", "The value")}
+          check={(text) => keepsDigits(rawJson(text.trim() || "null", "The value"))}
         />
       </Form>
     </Card>

@@ -130,6 +130,7 @@ function useKnownValues(): Record<string, string[]> {
   const tasks = pages.flatMap(([, page]) => page?.items ?? []);
   const names = [...queries.useTaskNames(), ...tasks.map(({ name }) => name)];
   const queues = [...(useQuery(queries.queues).data ?? []), ...tasks].map(({ queue }) => queue);
+  const limits = useQuery(queries.catalog).data?.map(({ limit, name }) => limit ?? name);
   const known: Record<string, string[]> = {
     ...Object.fromEntries(TIMES.map((name) => [name, ["15m", "1h", "24h", "7d"]])),
     status: STATUSES,
@@ -138,6 +139,7 @@ function useKnownValues(): Record<string, string[]> {
     name: names,
     type: names,
     queue: queues,
+    limited_by: limits ?? [],
   };
   for (const [key, value] of tasks.flatMap(({ meta }) => Object.entries(meta))) {
     known[`meta.${key}`] = [...(known[`meta.${key}`] ?? []), value];

@@ -10,7 +10,7 @@ import { Segments } from "~/ui/Filters";
 import { ErrorNotice } from "~/ui/States";
 import { type Schema, shapeOf } from "./shapes";
 import { Members } from "./ValueField";
-import { quoteDecimals, read, type Value, variantOf, write } from "./values";
+import { checkDigits, quoteDecimals, read, type Value, variantOf, write } from "./values";
 
 // A larger payload would make more controls than anyone can go through.
 const MOST_TOKENS = 2000;
@@ -69,7 +69,7 @@ export function PayloadEditor({ name, schema, initial, startAs = "form", hint }:
           name={name}
           required
           rows={Math.max(4, Math.min(content.split("\n").length, 14))}
-          check={(text) => rawJson(text, "The payload")}
+          check={(text) => checkDigits([shape], rawJson(text, "The payload").text)}
           value={content}
           onChange={(event) => edit(event.target.value)}
         />

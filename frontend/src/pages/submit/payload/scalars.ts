@@ -1,7 +1,7 @@
 /** Between what is typed in a control and its JSON. Numbers are never parsed, so keep every digit. */
 
 import { parseDuration } from "~/lib/durations";
-import { indent, rawJson } from "~/lib/json";
+import { indent, keepsDigits, rawJson } from "~/lib/json";
 import type { Scalar } from "./shapes";
 
 type Codec = {
@@ -52,7 +52,7 @@ export const SCALARS: Record<Scalar, Codec> = {
     read: unquote,
   },
   choice: { write: (typed) => typed, read: (json) => json },
-  json: { write: (typed) => rawJson(typed, "This").text, read: indent },
+  json: { write: (typed) => keepsDigits(rawJson(typed, "This")).text, read: indent },
 };
 
 /** On the browser's clock, so that the task sees the day and hour that were picked. */

@@ -1,11 +1,12 @@
 /** What a form holds, and the JSON text that it stands for. */
 
-import { children } from "~/lib/json";
+import { children, keepsDigits, RawJson } from "~/lib/json";
 import { SCALARS } from "./scalars";
 import {
   fixedKeys,
   isFixed,
   isGrowing,
+  type Kind,
   memberOf,
   type Scalar,
   type Shape,
@@ -96,16 +97,33 @@ function readAs(shape: Shape, variant: Variant, json: string): Value | undefined
 }
 
 /** As a JSON number, 19.90 would reach a Decimal as 19.9. */
-export function quoteDecimals(shapes: Shape[], json: string): string {
+export const quoteDecimals = (shapes: Shape[], json: string) =>
+  mapNumbers(shapes, json, (number, kinds) =>
+    kinds.includes("decimal") && !kinds.includes("number") ? `"${number}"` : number,
+  );
+
+/** Where the schema asks for neither a float nor a Decimal, nobody knows if the digits matter. */
+export const checkDigits = (shapes: Shape[], json: string) =>
+  mapNumbers(shapes, json, (untyped, kinds) =>
+    kinds.includes("decimal") || kinds.includes("number")
+      ? untyped
+      : keepsDigits(new RawJson(untyped)).text,
+  );
+
+/** `change` also gets each list or object that the schema says nothing of, with no kinds. */
+function mapNumbers(
+  shapes: Shape[],
+  json: string,
+  change: (json: string, kinds: Kind[]) => string,
+): string {
   const variants = shapes.flatMap((shape) => shape.variants.map((each) => [shape, each] as const));
   const kinds = variants.map(([, { kind }]) => kind);
-  if (/^[-\d]/.test(json)) {
-    return kinds.includes("decimal") && !kinds.includes("number") ? `"${json}"` : json;
-  }
-  if (!/^[[{]/.test(json) || !kinds.some((kind) => isFixed(kind) || isGrowing(kind))) return json;
+  if (/^[-\d]/.test(json)) return change(json, kinds);
+  if (!/^[[{]/.test(json)) return json;
+  if (!kinds.some((kind) => isFixed(kind) || isGrowing(kind))) return change(json, []);
   const members = [...children(json)].map(([key, inner]) => {
     const inside = variants.map(([shape, variant]) => memberOf(shape, variant, key));
-    return [key, quoteDecimals(inside, inner)] as const;
+    return [key, mapNumbers(inside, inner, change)] as const;
   });
   return join(json.startsWith("["), members);
 }
