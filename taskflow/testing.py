@@ -29,6 +29,7 @@ from taskflow.sdk.connection import Connection
 from taskflow.sdk.handler import batch, execution, large_results, logs
 from taskflow.sdk.handler.baseline import Baseline
 from taskflow.sdk.handler.context import RunningTask, running_task
+from taskflow.sdk.handler.loop import HandlerLoop
 from taskflow.sdk.known_tasks import KnownTasks
 from taskflow.sdk.loading import Registry, gather
 from taskflow.store import Store, maintenance, schedules, tasks
@@ -92,7 +93,7 @@ class Queue:
         self._calls = self._most = 0
         self._waiting: dict[RunningTask, ThreadPoolExecutor] = {}
         self._baseline = Baseline()
-        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = asyncio.Runner(loop_factory=HandlerLoop)
         cleanup.callback(_outside_any_loop, self._loop.close)
         info = WorkerInfo(
             worker_id=_WORKER,

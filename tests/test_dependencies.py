@@ -1,6 +1,7 @@
 """The package imports only what it declares, and only what its frameworks make public."""
 
 import ast
+import importlib
 import re
 import sys
 import tomllib
@@ -23,7 +24,12 @@ DOCUMENTED = {
     },
 }
 # What FastAPI and Starlette keep on a route or a request for themselves.
-INTERNAL_ATTRIBUTES = {"dependant", "body_field", "_body", "_json"}
+INTERNAL_ATTRIBUTES = {"dependant", "body_field"}
+# Private names of a framework that this package, the standard library or Django has too.
+NAMESAKES = {
+    *("_args", "_buffer", "_cancelled", "_count", "_loop"),
+    *("_active", "_exit", "_replace", "_register"),
+}
 
 
 def names_used(tree):
@@ -86,3 +92,21 @@ def test_the_api_reads_no_internal_attribute_of_a_route_or_request(trees):
         if isinstance(node, ast.Attribute) and node.attr in INTERNAL_ATTRIBUTES
     }
     assert found == set()
+
+
+def names_read(tree):
+    """From anything but `self`, by a dot or by a string such as `getattr` takes."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
+            yield node.attr
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def test_no_private_attribute_of_a_framework_is_read(trees):
+    folders = (Path(importlib.import_module(each).__file__).parent for each in DOCUMENTED)
+    source = "".join(path.read_text() for each in folders for path in each.rglob("*.py"))
+    private = set(re.findall(r"(?:\.|def )(_[a-z]\w*)", source)) - NAMESAKES
+    assert {"_fut_waiter", "_body"} <= private
+    found = {(str(path), name) for path, tree in trees.items() for name in names_read(tree)}
+    assert {each for each in found if each[1] in private} == set()

@@ -9,7 +9,7 @@ import heapq
 from itertools import count
 
 # Rounds of the event loop in which a wait's end reaches whoever awaits it, through a few joins.
-_SETTLING_ROUNDS = 12
+SETTLING_ROUNDS = 12
 
 
 class Turns:
@@ -42,7 +42,7 @@ class Turns:
             self.waiting.remove(future)
 
     def end(self, has_outcome: bool) -> None:
-        self._release_after(_SETTLING_ROUNDS if has_outcome else 0)
+        self._release_after(SETTLING_ROUNDS if has_outcome else 0)
 
     def give(self, skipping: bool = False) -> None:
         """With `skipping`, it gives up on the ranks before the first in line, as after a deploy."""

@@ -19,6 +19,7 @@ from taskflow.runtime.threads import start_vital
 from taskflow.sdk import loading
 from taskflow.sdk.handler import execution, logs
 from taskflow.sdk.handler.baseline import Baseline
+from taskflow.sdk.handler.loop import HandlerLoop
 from taskflow.store import Store
 from taskflow.workers.messages import Assignment
 from taskflow.workers.pool import programs
@@ -47,7 +48,7 @@ class Application:
         )
         # Async handlers and hooks share it, so a client made in a hook works in a handler. It is
         # asyncio's own: under uvloop, a program's pipes and options are not those of plain Python.
-        self.loop = asyncio.SelectorEventLoop()
+        self.loop = HandlerLoop()
         self.loop.set_default_executor(_CallersContext(thread_name_prefix="asyncio"))
         start_vital("event-loop", self._run_loop)
         self.baseline = Baseline()
