@@ -16,23 +16,26 @@ local BYTES_A_SLOT, HEAD_START = 44 / 16, 26
 local POSTING_BYTES, HINT_BYTES = 12, 3
 -- How a digest ends if it must have a posting, and if a hint is all that is left of it.
 local EXACT, HINTED = byte('!'), byte('?')
+local END_OF_DIGEST, HEX = byte('#'), {}
+for digit = 0, 15 do HEX[byte(string.format('%x', digit))] = digit end
 
-local function hint_of(digest)
-  local number = tonumber(sub(digest, 2, 5), 16)
-  return char(math.floor(number / 256), number % 256)
+-- Here a term is its digest without the digit of its bucket.
+local function hint_of(term, ...)
+  local a, b, c, d = byte(term, 1, 4)
+  return char(16 * HEX[a] + HEX[b], 16 * HEX[c] + HEX[d], ...)
 end
 
 -- The slots that have a term, and where they begin in its bucket.
-function Postings.slots_in(bucket, digest)
-  local _, last = find(bucket or '', sub(digest, 2) .. '#', 1, true)
-  if last then return sub(bucket, last + 2, last + 2 + byte(bucket, last + 1)), last + 2 end
-  return ''
+function Postings.slots_in(bucket, term)
+  local _, last = find(bucket or '', term, 1, true)
+  if not last or byte(bucket, last + 1) ~= END_OF_DIGEST then return '' end
+  return sub(bucket, last + 3, last + 3 + byte(bucket, last + 2)), last + 3
 end
 
 -- The slots that may have it too.
-function Postings.hinted_in(hints, digest)
+function Postings.hinted_in(hints, term)
   if not hints then return '' end
-  local slots, hint = {}, hint_of(digest)
+  local slots, hint = {}, hint_of(term)
   local at = find(hints, hint, 1, true)
   while at do
     if at % HINT_BYTES == 1 then slots[#slots + 1] = byte(hints, at + 2) end
@@ -41,42 +44,45 @@ function Postings.hinted_in(hints, digest)
   return char(unpack(slots))
 end
 
--- Gives the bucket and its new hints, once it has `added`, the slots of each digest, within `room` bytes.
+-- Gives the bucket and its new hints, once it has `added`, the slots of each term, within `room` bytes.
 local function extend(bucket, added, room)
-  local fresh, values, first, hints = {}, {}, 1, {}
-  for digest, more in pairs(added) do
-    local slots, at = Postings.slots_in(bucket, digest)
+  local slots_in, shared, single, singles = Postings.slots_in, {}, {}, 0
+  for term, more in pairs(added) do
+    local slots, at = slots_in(bucket, term)
     if at then
       bucket = sub(bucket, 1, at - 2) .. char(#slots + #more - 1) .. slots .. more .. sub(bucket, at + #slots)
+    elseif #more > 1 then
+      shared[#shared + 1], room = term, room - HINT_BYTES * #more
     else
-      -- Those that several tasks share go to the front.
-      local place = #more > 1 and first - 1 or #values + 1
-      values[place], first, room = digest, math.min(first, place), room - HINT_BYTES * #more
+      single[singles + 1], singles = term, singles + 1
     end
   end
-  room = room - #bucket
-  for n = first, #values do
-    local digest = values[n]
-    local more, ending = added[digest], byte(digest, -1)
-    local extra = POSTING_BYTES + #more - HINT_BYTES * #more
-    if ending ~= HINTED and (extra <= room or extra <= 0 or ending == EXACT) then
-      fresh[#fresh + 1], room = sub(digest, 2) .. '#' .. char(#more - 1) .. more, room - extra
-    else
-      local hint = hint_of(digest)
-      for at = 1, #more do hints[#hints + 1] = hint .. sub(more, at, at) end
+  room = room - #bucket - HINT_BYTES * singles
+  local postings, hints = { bucket }, {}
+  for _, terms in ipairs({ shared, single }) do
+    for n = 1, #terms do
+      local term = terms[n]
+      local more, ending = added[term], byte(term, 10)
+      local extra = POSTING_BYTES + #more - HINT_BYTES * #more
+      if ending ~= HINTED and (extra <= room or extra <= 0 or ending == EXACT) then
+        postings[#postings + 1], room = term .. '#' .. char(#more - 1) .. more, room - extra
+      else
+        for at = 1, #more do hints[#hints + 1] = hint_of(term, byte(more, at)) end
+      end
     end
   end
-  return bucket .. table.concat(fresh), table.concat(hints)
+  return table.concat(postings), table.concat(hints)
 end
 
--- Adds to `fields` what a block of `size` slots must store, now that some have these strings of terms.
-function Postings.add(key, size, slots_by_terms, fields)
+-- Adds to `fields` what a block of `size` slots must store, now that some have these strings of digests.
+function Postings.add(key, size, slots_by_digests, fields)
   local by_bucket, names = {}, {}
-  for terms, slots in pairs(slots_by_terms) do
+  for digests, slots in pairs(slots_by_digests) do
     local bytes = char(unpack(slots))
-    for at = 1, #terms, 11 do
-      local added, digest = group_of(by_bucket, sub(terms, at, at)), sub(terms, at, at + 10)
-      added[digest] = (added[digest] or '') .. bytes
+    for at = 1, #digests, 11 do
+      local name, term = sub(digests, at, at), sub(digests, at + 1, at + 10)
+      local added = by_bucket[name] or group_of(by_bucket, name)
+      added[term] = added[term] and added[term] .. bytes or bytes
     end
   end
   for name in pairs(by_bucket) do names[#names + 1], names[#names + 2] = name, name .. '?' end
@@ -89,7 +95,7 @@ function Postings.add(key, size, slots_by_terms, fields)
   end
 end
 
--- The string of terms that each slot of a block has.
+-- The string of digests that each slot of a block has.
 function Postings.by_slot(key)
   local terms, stored = {}, call('HGETALL', key)
   local function note(slot, digest) terms[slot] = (terms[slot] or '') .. digest end

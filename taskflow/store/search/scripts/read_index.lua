@@ -27,7 +27,7 @@ local function add_clause(terms, is_value)
   for n, term in ipairs(terms) do
     local digest = Index.digest(term, is_value)
     local bucket = string.sub(digest, 1, 1)
-    clause[n] = { digest = digest, bucket = place_of(bucket), hints = is_value and place_of(bucket .. '?') }
+    clause[n] = { rest = string.sub(digest, 2), bucket = place_of(bucket), hints = is_value and place_of(bucket .. '?') }
   end
   clauses[#clauses + 1] = clause
 end
@@ -56,8 +56,8 @@ local function read_block(bound)
   for n, clause in ipairs(clauses) do
     local slots = ''
     for _, term in ipairs(clause) do
-      local hinted = term.hints and Postings.hinted_in(stored[term.hints], term.digest) or ''
-      slots, block[6] = slots .. Postings.slots_in(stored[term.bucket], term.digest) .. hinted, block[6] .. hinted
+      local hinted = term.hints and Postings.hinted_in(stored[term.hints], term.rest) or ''
+      slots, block[6] = slots .. Postings.slots_in(stored[term.bucket], term.rest) .. hinted, block[6] .. hinted
     end
     if slots == '' and n <= #args.values + #args.required then return nil end
     block[6 + n] = slots
