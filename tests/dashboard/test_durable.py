@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from taskflow.sdk.handler.context import RunningTask
-from tests.dashboard.steps import confirm, expect_state, press, region, rows
+from tests.dashboard.steps import confirm, expect_state, go_to, press, region, rows
 from tests.support.durable import SECRET
 from tests.support.simulation import submit
 
@@ -18,9 +18,12 @@ def send_approval(page, review, value):
     review.work()
 
 
-def test_a_task_is_turned_down_retried_from_its_signal_and_approved(page, review):
+def test_a_task_is_turned_down_retried_from_its_signal_and_approved(page, store, review):
     handle = review.start("<b>hello</b>")
-    page.goto(f"/ui/tasks/{handle.id}")
+    submit(store, delay=600)
+    page.goto("/")
+    expect(page.get_by_role("link", name="due later")).to_have_text("1 due later")
+    go_to(page, f"/ui/tasks/{handle.id}")
     steps = region(page, "Steps").get_by_role("listitem")
     expect(steps).to_contain_text(["<b>hello</b>", "2 of 2 tasks ended", "times out in"])
     expect(region(page, "Output")).to_contain_text("<b>hello</b>")
@@ -34,6 +37,9 @@ def test_a_task_is_turned_down_retried_from_its_signal_and_approved(page, review
     rows(page).first.get_by_role("link").click()
     page.get_by_role("link", name="The task that called it").click()
 
+    region(page, "Send approval").get_by_label("Value").fill("19.90")
+    press(page, "Send the signal")
+    expect(region(page, "Send approval")).to_contain_text("would arrive as 19.9")
     send_approval(page, review, '"perhaps"')
     expect(region(page, "Send approval")).to_contain_text("did not fit")
     send_approval(page, review, '{"ok": false}')

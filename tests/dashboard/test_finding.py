@@ -17,7 +17,7 @@ def count(store, **conditions):
 
 
 def test_a_customers_failures_are_found_paged_and_all_retried(page, store, worker):
-    submit_many(store, 60, "bill", meta={"customer": "Acme Ltd", "plan": "pro"})
+    retried = submit_many(store, 60, "bill", meta={"customer": "Acme Ltd", "plan": "pro"})
     submit(store, "bill", meta={"customer": "zenith"})
     worker.drain("permanent")
     submit(store, "bill", meta={"customer": "Acme Ltd"})
@@ -49,6 +49,12 @@ def test_a_customers_failures_are_found_paged_and_all_retried(page, store, worke
     confirm(page, "Retry 60 tasks")
     expect(page.get_by_text("Retried 60 tasks.")).to_be_visible()
     assert count(store, status="failed") == 1
+
+    go_to(page, f"/ui/tasks/{retried[7]}")
+    page.get_by_role("link", name="Who changed it").click()
+    expect(rows(page)).to_contain_text(["Retry by filter"])
+    rows(page).get_by_role("link", name="op_").click()
+    expect(rows(page)).to_contain_text(["60 done", "Acme Ltd"])
 
     go_to(page, "/ui/audit")
     expect(page.get_by_role("heading", name="Audit")).to_be_visible()
@@ -104,7 +110,9 @@ def test_only_the_dead_letters_that_were_shown_are_discarded_and_a_refusal_has_i
     expect(page.get_by_text("1 left alone: another task now holds its unique_key")).to_be_visible()
 
 
-def test_a_held_row_tells_the_truth_and_a_tick_is_for_the_status_that_it_had(page, store, worker):
+def test_a_held_row_tells_the_truth_and_a_tick_is_for_the_status_that_it_had(
+    page, store, worker, clock
+):
     submit_many(store, 2)
     worker.drain("permanent")
     page.goto("/ui/tasks?status=failed")
@@ -121,6 +129,12 @@ def test_a_held_row_tells_the_truth_and_a_tick_is_for_the_status_that_it_had(pag
     expect(page.get_by_text("held still")).to_be_visible()
     worker.complete(claim)
     expect(rows(page)).to_contain_text(["Completed"])
+    run_time, age = rows(page).get_by_role("cell").nth(5), rows(page).get_by_role("cell").nth(6)
+    ran = run_time.inner_text()
+    clock.advance(7200)
+    submit(store)  # The page hears of it, and reads the store's clock.
+    expect(age).to_contain_text("2h")
+    assert re.fullmatch(r"[\d.]+m?s", ran) and run_time.inner_text() == ran
 
 
 def test_anyones_operation_shows_its_progress_and_can_be_stopped(page, store):

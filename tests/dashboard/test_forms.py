@@ -147,4 +147,5 @@ def test_editors_speak_in_their_own_terms_and_show_when_a_schedule_runs(page):
     monday = re.compile(r"Mon.*02:30 (GMT\+9|JST)")
     expect(region(page, "Next runs").get_by_role("listitem")).to_have_text([monday] * 5)
     confirm(page, "Save")
-    expect(rows(page)).to_contain_text(monday)
+    page.set_viewport_size({"width": 375, "height": 800})
+    expect(rows(page).get_by_text(monday).filter(visible=True)).to_be_in_viewport(ratio=1)

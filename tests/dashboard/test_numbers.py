@@ -5,9 +5,11 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
+from taskflow.core.access.audit import Deed
 from taskflow.core.monitoring.alerts import AlertRule
 from taskflow.core.tasks.failures import Failure
 from taskflow.store import tasks
+from taskflow.store.access import audit
 from taskflow.store.execution import queues
 from taskflow.store.execution.claims import Report
 from taskflow.store.monitoring import alerts
@@ -156,7 +158,7 @@ def test_the_page_says_when_it_is_not_current_and_recovers(page, store, clock):
     expect(page.get_by_role("button", name="Live")).to_be_visible()
 
 
-def test_keys_of_one_name_are_told_apart_and_none_is_out_of_reach(page):
+def test_keys_of_one_name_are_told_apart_and_none_is_out_of_reach(page, store):
     wanted = {"name": "deploy-bot-of-the-payments-platform-team", "role": "operator"}
     tenant = "a-tenant-whose-name-is-longer-than-most"
     keys = [send(page, "POST", "/keys", wanted) for _ in range(2)]
@@ -164,6 +166,8 @@ def test_keys_of_one_name_are_told_apart_and_none_is_out_of_reach(page):
     for queue, key in zip(("first", "second"), keys, strict=True):
         bearer = {"Authorization": f"Bearer {key['key']}"}
         send(page, "POST", f"/queues/{queue}/pause", headers=bearer)
+    since = Deed(actor="local", action="resume_queue", outcome="done", status=200)
+    store.run(audit.record([since] * 2100))
     send(page, "POST", "/session", {"key": keys[0]["key"]})
 
     page.goto("/ui/queues")

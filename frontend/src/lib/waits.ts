@@ -5,3 +5,4 @@ export const NOT_READY = {
   status: "pending",
   waiting_for: "time,limit,dependencies,signal,children",
 };
+export const DUE_LATER = { status: "pending", waiting_for: "time" };

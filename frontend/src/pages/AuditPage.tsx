@@ -113,10 +113,13 @@ function Actor({ actor, key_id }: AuditEntry) {
 }
 
 function Target({ id }: { id: string }) {
-  const path = id.startsWith("task_") ? paths.task : id.startsWith("flow_") && paths.workflow;
-  if (!path) return id;
+  const to =
+    (id.startsWith("task_") && paths.task(id)) ||
+    (id.startsWith("flow_") && paths.workflow(id)) ||
+    (id.startsWith("op_") && paths.audit({ target: id }));
+  if (!to) return id;
   return (
-    <Link to={path(id)} className="link">
+    <Link to={to} className="link">
       {id}
     </Link>
   );

@@ -126,7 +126,8 @@ function Tasks({ limit, filters, number }: { limit: string; filters: Params; num
     (each) => (each.limit ?? each.name) === limit,
   );
   if (number === 0) return <span className="text-muted">0</span>;
-  const inBatches = filters.status === "running" && users?.some(({ batch }) => batch);
+  const inBatches =
+    filters.status === "running" && !!users?.length && users.every(({ batch }) => batch);
   return (
     <Link to={paths.tasks({ ...filters, limited_by: limit })} className="link">
       {count(number)}

@@ -83,7 +83,7 @@ export function Traceback({ text }: { text: string }) {
           </span>
         ))}
       </CodeBlock>
-      <div className="absolute top-1.5 right-1.5">
+      <div className="absolute top-1.5 right-1.5 rounded-md bg-sunken">
         <CopyButton text={text} what="the traceback" />
       </div>
     </div>

@@ -139,11 +139,13 @@ def stamps(wanted: Filter) -> Op[list[int]]:
 
 def in_another_queue(wanted: Filter, queues: Iterable[str]) -> Op[TaskSummary | None]:
     """The newest match that is in none of `queues`."""
-    scan = Scan(wanted, stamps=True, other_than=queues)
+    scan = Scan(wanted, other_than=queues)
     while blocks := (yield from scan.next_blocks()):
-        for stamp in (stamp for block in blocks for stamp in sorted(block.stamps())[::-1]):
-            if found := (yield from summaries([stamp], wanted)):
-                return found[0]
+        for block in blocks:
+            opened = yield from scan.with_stamps(block)
+            for stamp in sorted((n for each in opened for n in each.stamps()), reverse=True):
+                if found := (yield from summaries([stamp], wanted)):
+                    return found[0]
     return None
 
 

@@ -8,13 +8,17 @@ import type { Metrics } from "~/api/types";
 import { compact, duration, NONE, percent, plural, sum } from "~/lib/format";
 import { paths } from "~/lib/paths";
 import type { Series } from "~/lib/ranges";
+import { DUE_LATER } from "~/lib/waits";
+import { taskCount } from "~/pages/tasks/finding";
 import { StatusIcon } from "~/ui/Status";
 import type { Tally } from "./Counted";
 
 export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }) {
   const queues = useQuery(queries.queues).data ?? [];
   const slots = sum(useQuery(queries.workers).data?.map(({ concurrency }) => concurrency) ?? []);
-  const { tasks, scheduled } = metrics;
+  const { tasks } = metrics;
+  // `scheduled` also counts the waits for a signal or for children that have a timeout.
+  const dueLater = useQuery({ ...taskCount(DUE_LATER), enabled: metrics.scheduled > 0 }).data;
   const oldest = Math.max(0, ...queues.map(({ oldest_age }) => oldest_age ?? 0));
   const completed = sum(series?.points.map((point) => point.completed) ?? []);
   const failed = sum(series?.points.map((point) => point.failed) ?? []);
@@ -30,14 +34,11 @@ export function Tiles({ metrics, series }: { metrics: Metrics; series?: Series }
         value={compact(tasks.pending)}
       >
         {oldest > 0 ? `oldest ${duration(oldest)}` : "no backlog"}
-        {scheduled > 0 && (
+        {metrics.scheduled > 0 && !!dueLater && (
           <>
             {" · "}
-            <Link
-              to={paths.tasks({ status: "pending", waiting_for: "time" })}
-              className="link relative"
-            >
-              {compact(scheduled)} due later
+            <Link to={paths.tasks(DUE_LATER)} className="link relative">
+              {compact(dueLater)} due later
             </Link>
           </>
         )}

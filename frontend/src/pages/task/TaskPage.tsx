@@ -3,6 +3,7 @@ import { Link, useParams } from "react-router";
 import { api, hasStatus, ok } from "~/api/client";
 import { options } from "~/api/options.json";
 import * as queries from "~/api/queries";
+import { useRole } from "~/api/session";
 import { capital, count, duration, moment, percent, sentence } from "~/lib/format";
 import { pluck } from "~/lib/json";
 import { paths, ROOT } from "~/lib/paths";
@@ -153,6 +154,7 @@ function Details({ task }: Props) {
       {text}
     </Link>
   );
+  const isAdmin = useRole("admin");
   const { base, factor, max } = task.backoff;
   const more = task.depends_on.length - DEPENDENCIES_SHOWN;
   const dependencies = task.depends_on.length > 0 && (
@@ -176,6 +178,7 @@ function Details({ task }: Props) {
           ["Failure group", task.group && link(paths.group(task.group), "All that failed alike")],
           ["Parent", task.parent_id && link(paths.task(task.parent_id), "The task that called it")],
           ["Workflow", task.workflow_id && link(paths.workflow(task.workflow_id), "See the graph")],
+          ["Audit log", isAdmin && link(paths.audit({ target: task.task_id }), "Who changed it")],
           ["Depends on", dependencies],
           ["Expires", task.expires_at && moment(task.expires_at)],
           ...plainOptions(task),

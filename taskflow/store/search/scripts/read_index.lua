@@ -26,8 +26,8 @@ local function add_clause(terms, is_value)
   local clause = {}
   for n, term in ipairs(terms) do
     local digest = Index.digest(term, is_value)
-    local bucket = string.sub(digest, 1, 1)
-    clause[n] = { rest = string.sub(digest, 2), bucket = place_of(bucket), hints = is_value and place_of(bucket .. '?') }
+    local bucket, rest = string.sub(digest, 1, 1), string.sub(digest, 2)
+    clause[n] = { rest = rest, bucket = place_of(bucket), hints = is_value and place_of(bucket .. '?') }
   end
   clauses[#clauses + 1] = clause
 end
