@@ -129,7 +129,7 @@ def test_the_task_gets_the_credentials_that_the_model_never_saw(with_model, prov
     wrong = marked | {"password": f"{'x' * 75}<secret1>"}
     provider.will(*(says({"task_type": "unlock", "payload": each}) for each in (wrong, marked)))
     answer = ask(with_model(), "get me in, the password is tunafish, vault 90210", dry_run=False)
-    assert answer.json()["source"] == "model"
-    assert json.loads(worker.claim_one().payload) == {"password": "tunafish", "vault": 90210}
     sent = json.dumps(provider.requests)
-    assert len(provider.requests) == 2 and "tuna" not in sent and "90210" not in sent
+    assert "tuna" not in sent and "90210" not in sent
+    assert (answer.json()["source"], len(provider.requests)) == ("model", 2)
+    assert json.loads(worker.claim_one().payload) == {"password": "tunafish", "vault": 90210}

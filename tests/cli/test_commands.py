@@ -284,3 +284,12 @@ def test_a_careful_retry_says_how_its_trial_went(taskflow, store, worker, ending
     assert command.result().exit_code == code
     assert f"Queued {retried} tasks again" in command.result().stdout
     assert ("The trial failed" in command.result().stdout) == bool(code)
+
+
+def test_a_secret_is_printed_by_no_command_that_shows_a_task(taskflow, store, worker):
+    task_id = submit(store, "job", {"user": "ada", "password": "hunter2"}, max_retries=0)
+    worker.drain("error", Failure("ValueError", "hunter2 was refused", "Traceback: hunter2"))
+    lines = (f"task get {task_id}", "task list", "dlq list", "dlq groups")
+    printed = "".join(taskflow(f"{line} {form}") for line in lines for form in ("", "--json"))
+    assert "ada" in printed and "was refused" in printed
+    assert "hunter2" not in printed

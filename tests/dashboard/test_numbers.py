@@ -196,3 +196,12 @@ def test_keys_of_one_name_are_told_apart_and_none_is_out_of_reach(page, store):
     expect(rows(page).get_by_text(tenant)).to_be_visible()
     cut_off = "all => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.innerText)"
     assert rows(page).locator("div").evaluate_all(cut_off) == []
+
+
+def test_the_overview_tells_of_a_full_store(page, raw):
+    raw.config_set("maxmemory", 1)
+    try:
+        page.goto("/ui/")
+        expect(page.get_by_text("is full")).to_be_visible()
+    finally:
+        raw.config_set("maxmemory", 0)

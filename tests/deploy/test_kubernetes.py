@@ -103,6 +103,14 @@ def test_the_manuals_overlay_reaches_every_pod(overlay):
     assert pods["worker"]["terminationGracePeriodSeconds"] >= Settings.load().grace_seconds + 10
 
 
+def test_redis_keeps_every_task():
+    documents = yaml.safe_load_all((CHECKOUT / "k8s/base/redis.yaml").read_text())
+    (redis,) = (each for each in documents if each["kind"] == "StatefulSet")
+    command = " ".join(redis["spec"]["template"]["spec"]["containers"][0]["args"])
+    for option in ("--appendonly yes", "--appendfsync always", "--maxmemory-policy noeviction"):
+        assert option in command
+
+
 def test_kedas_query_counts_the_work_that_more_workers_could_take(store, worker, tmp_path):
     def assert_backlog(expected):
         text = exposition.render({"default": store.run(exposition.snapshot())}).decode()

@@ -2,6 +2,7 @@ import stat
 import subprocess
 from contextlib import closing, contextmanager
 
+import psutil
 import pytest
 import redis
 
@@ -11,7 +12,7 @@ from taskflow.local.embedded import EmbeddedStore
 from taskflow.store import Store, maintenance, tasks
 from taskflow.store.checks import diagnosis
 from taskflow.store.tasks import submissions
-from tests.support.servers import fetched, redis_program
+from tests.support.servers import fetched, redis_program, shipped_options
 from tests.support.simulation import new_task, submit
 from tests.support.waiting import until
 
@@ -51,6 +52,16 @@ def test_tasks_survive_a_kill_in_a_folder_of_any_name(tmp_path, name):
         assert store.run(tasks.get(task_id)).status == "pending"
         assert store.run(diagnosis.warnings()) == []
     own.socket.unlink()
+
+
+def test_it_syncs_and_takes_a_quarter_of_the_memory_that_it_may_have(tmp_path, monkeypatch):
+    options = shipped_options(tmp_path)
+    assert 0 < int(options.get("maxmemory", 0)) <= psutil.virtual_memory().total / 4
+    assert options["appendfsync"] == "always"
+
+    (tmp_path / "memory.max").write_text("400000000\n")
+    monkeypatch.setattr(embedded, "_CONTAINER_LIMITS", [tmp_path / "memory.max"])
+    assert shipped_options(tmp_path)["maxmemory"] == "100000000"
 
 
 def test_only_its_owner_can_reach_it(tmp_path):

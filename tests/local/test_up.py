@@ -165,6 +165,7 @@ def test_it_uses_a_configured_store_and_beyond_loopback_makes_a_key(up, shell, r
     assert not list(Path(".taskflow").glob("store*"))
 
     url, key_file = f"http://127.0.0.1:{process.port}", Path(".taskflow/api-key")
+    assert httpx2.get(f"{url}/tasks", trust_env=False, timeout=60).status_code == 401
     assert shell.json("submit cpu fibonacci --n 10 --wait")["result"]["result"] == 55
     assert shell.run("key", TASKFLOW_URL=f"http://localhost:{process.port}").exit_code == 0
 
@@ -174,7 +175,6 @@ def test_it_uses_a_configured_store_and_beyond_loopback_makes_a_key(up, shell, r
     assert key not in process.output
     assert ClientSettings.load().key_for(f"http://127.0.0.1:{process.port + 1}") is None
     with httpx2.Client(base_url=url, trust_env=False, timeout=60) as browser:
-        assert browser.get("/tasks").status_code == 401
         browser.post("/session", json={"key": key})
         assert browser.get("/session").json()["role"] == "admin"
 

@@ -56,11 +56,13 @@ def test_json_is_one_valid_line_whatever_is_logged(capsys, monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["text", "json"])
-def test_a_password_in_a_url_is_masked(form, capsys, monkeypatch):
+@pytest.mark.parametrize(
+    "text", ["redis://user:hunter2@cache", "me@cache, password=hunter2"], ids=["url", "password"]
+)
+def test_a_password_is_masked(form, text, capsys, monkeypatch):
     monkeypatch.setenv("TASKFLOW_LOG_FORMAT", form)
     logs.configure()
-    url = "redis://user:hunter2@cache"
-    log.error("cannot reach %s", url, exc_info=OSError(url), extra={"url": url})
+    log.error("cannot reach %s", text, exc_info=OSError(text), extra={"url": text})
     written = capsys.readouterr().err
     assert (written.count("@cache"), "hunter2" in written) == (3, False)
 

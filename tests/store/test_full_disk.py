@@ -7,7 +7,7 @@ from taskflow.core.errors import StoreUnavailable
 from taskflow.store import Store, tasks
 from taskflow.store.checks import integrity
 from tests.support.servers import RedisServer, shipped_options
-from tests.support.simulation import submit
+from tests.support.simulation import is_stored, submit
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
@@ -25,5 +25,6 @@ def test_a_full_disk_loses_no_acknowledged_task(tmp_path):
         server.start()
 
         assert len(acknowledged) > 10
+        assert [each for each in acknowledged if not is_stored(store, each)] == []
         assert {store.run(tasks.get(each)).status for each in acknowledged} == {"pending"}
         assert store.run(integrity.verify()) == []

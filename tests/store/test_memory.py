@@ -1,13 +1,13 @@
 """A server that is short of memory."""
 
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import pytest
 
 from taskflow.core.bounds import MIB
-from taskflow.core.errors import NotFound, StoreFull
+from taskflow.core.errors import StoreFull
 from taskflow.store import Store, maintenance, tasks
 from taskflow.store.checks import integrity, room
 from taskflow.store.execution.claims import Report
@@ -17,7 +17,14 @@ from taskflow.store.monitoring import metrics
 from taskflow.store.tasks import dlq, submissions
 from tests.store.flow.graphs import set_limit
 from tests.support.servers import RedisServer
-from tests.support.simulation import SimulatedWorker, exhaust, new_task, submit, submit_many
+from tests.support.simulation import (
+    SimulatedWorker,
+    exhaust,
+    is_stored,
+    new_task,
+    submit,
+    submit_many,
+)
 
 LIMIT = 20 * MIB
 LARGE = json.dumps("x" * 200_000).encode()
@@ -50,13 +57,6 @@ def finish_large(worker, count):
     return ids
 
 
-def is_stored(store, task_id):
-    try:
-        return bool(store.run(tasks.result(task_id)))
-    except NotFound:
-        return False
-
-
 def fill_with_work(store):
     with pytest.raises(StoreFull, match="is full"):
         for _ in range(200):
@@ -66,9 +66,11 @@ def fill_with_work(store):
 def test_finished_tasks_give_way_oldest_first_before_new_work_is_refused(store, clock):
     ids = finish_large(SimulatedWorker(store), 70)
     clock.advance(2)
-    for _ in range(40):
-        submit(store, payload={"text": "x" * 200_000})
+    with suppress(StoreFull):
+        for _ in range(40):
+            submit(store, payload={"text": "x" * 200_000})
 
+    assert store.run(metrics.overview()).tasks.pending == 40
     kept = [is_stored(store, each) for each in ids]
     assert kept == sorted(kept) and any(kept)
     assert store.run(metrics.overview()).totals.removed_early == kept.count(False) > 0

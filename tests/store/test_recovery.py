@@ -74,6 +74,7 @@ def test_claims_that_never_started_go_back_with_no_attempt(store, worker):
 def test_past_four_lost_workers_each_loss_uses_a_retry(store, max_retries, status, retries):
     task_id = submit(store, max_retries=max_retries, backoff={"base": 0})
     for losses in range(7):
+        assert store.run(tasks.get(task_id)).status == "pending", f"after {losses} lost workers"
         worker = SimulatedWorker(store)
         claim = worker.claim_one()
         assert claim.losses == losses

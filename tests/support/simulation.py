@@ -2,12 +2,13 @@
 
 import json
 
+from taskflow.core.errors import NotFound
 from taskflow.core.monitoring.metrics import WorkerInfo
 from taskflow.core.names import new_id
 from taskflow.core.tasks.catalog import Catalog
 from taskflow.core.tasks.failures import Failure
 from taskflow.core.tasks.submission import Submission, prepare
-from taskflow.store import maintenance
+from taskflow.store import maintenance, tasks
 from taskflow.store.execution import claims, workers
 from taskflow.store.execution.claims import Appetite, Report
 from taskflow.store.tasks import submissions
@@ -25,8 +26,15 @@ def submit(store, type="job", payload=None, **options):
 
 
 def submit_many(store, count, type="job", **options):
-    tasks = [new_task(type, {"n": n}, **options) for n in range(count)]
-    return store.run(submissions.submit(tasks)).task_ids
+    new = [new_task(type, {"n": n}, **options) for n in range(count)]
+    return store.run(submissions.submit(new)).task_ids
+
+
+def is_stored(store, task_id):
+    try:
+        return bool(store.run(tasks.result(task_id)))
+    except NotFound:
+        return False
 
 
 def exhaust(store, step=maintenance.promote):

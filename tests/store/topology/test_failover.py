@@ -14,7 +14,7 @@ from taskflow.store import Store, tasks
 from taskflow.store.checks import integrity
 from taskflow.store.monitoring import metrics
 from tests.store.topology.groups import Cluster, SentinelGroup
-from tests.support.simulation import submit
+from tests.support.simulation import is_stored, submit
 from tests.support.stack import Stack
 from tests.support.waiting import until
 
@@ -61,6 +61,10 @@ def count_submitted(store):
     return until(read, "the store to answer").totals.submitted
 
 
+def lost(store, outcomes):
+    return [each for each in itertools.chain(*outcomes) if each and not is_stored(store, each)]
+
+
 def await_more(outcomes, count):
     def acknowledged():
         return [sum(map(bool, own)) for own in outcomes]
@@ -98,6 +102,7 @@ def test_work_resumes_unaided_and_no_acknowledged_task_is_lost(form, tmp_path, t
                 until(lambda: all(None in own for own in outcomes), "the outage to be felt")
                 await_more(outcomes, 20)
 
+        assert lost(store, outcomes) == []
         for own in outcomes:
             for value, task_id in enumerate(own):
                 if task_id:
@@ -122,5 +127,4 @@ def test_a_planned_failover_loses_no_acknowledged_task(tmp_path):
             )
             await_more(outcomes, 150)
 
-        for task_id in filter(None, itertools.chain(*outcomes)):
-            assert store.run(tasks.get(task_id)).status == "pending"
+        assert lost(store, outcomes) == []
