@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import math
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -71,7 +72,7 @@ def slow_read(monkeypatch):
         while looks.acquire(blocking=False):
             pass
         for _ in range(3):
-            looks.acquire(timeout=5)
+            assert looks.acquire(timeout=15), "the branch was given up on"
 
     monkeypatch.setattr(suspension, "Branches", counted)
     return read
@@ -130,6 +131,22 @@ def test_a_read_is_not_taken_for_a_join_of_the_branch_beside_it(app, slow_read, 
         if not task.claim.resumed:
             await reading(slow_read)
         return [await task.areceive("second"), await first]
+
+    check_both_waits_begin(app, job)
+
+
+def test_a_branch_that_queues_behind_other_tasks_still_begins_its_wait(app, slow_read):
+    client = SimpleNamespace(connections=asyncio.Semaphore(0))
+
+    async def second():
+        if not current_task().claim.resumed:
+            in_executor(slow_read).add_done_callback(lambda _: client.connections.release())
+            await client.connections.acquire()
+        return await current_task().areceive("second")
+
+    @app.task
+    async def job():
+        return await asyncio.gather(current_task().areceive("first"), second())
 
     check_both_waits_begin(app, job)
 

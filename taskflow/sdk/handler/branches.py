@@ -54,7 +54,17 @@ class Branches:
         return _is_gathering(awaited) or _is_in_join(_frames(branch))
 
     def is_queueing(self, branch: Branch) -> bool:
-        return any(each.f_code is asyncio.Semaphore.acquire.__code__ for each in _frames(branch))
+        """Whether it waits for a semaphore that only other branches can be holding."""
+        frames = _frames(branch)
+        if not frames or frames[-1].f_code is not asyncio.Semaphore.acquire.__code__:
+            return False
+        # A global one, or a client's, may be held by other attempts, which will release it.
+        semaphore = frames[-1].f_locals["self"]
+        return any(
+            value is semaphore and name != "self"
+            for frame in frames
+            for name, value in frame.f_locals.items()
+        )
 
     def have_timeout(self) -> bool:
         return any(
@@ -76,8 +86,11 @@ def _frames(branch: Branch) -> list[FrameType]:
 
 def _is_in_join(frames: list[FrameType]) -> bool:
     codes = [each.f_code for each in frames]
-    if codes[-1:] == [_WAIT_FOR] or not _JOINS.isdisjoint(codes):
+    if not _JOINS.isdisjoint(codes):
         return True
+    if codes[-1:] == [_WAIT_FOR]:
+        given = frames[-1].f_locals["fut"]
+        return isinstance(given, asyncio.Task) or _is_gathering(given)
     # What `as_completed` gives has no public name. It reads a queue of the tasks that have ended.
     return (
         len(codes) > 1
@@ -87,8 +100,9 @@ def _is_in_join(frames: list[FrameType]) -> bool:
     )
 
 
-def _is_gathering(future: "asyncio.Future[Any]") -> bool:
-    return type(future) is type(asyncio.gather(future.get_loop().create_future()))
+def _is_gathering(awaited: object) -> bool:
+    """What `gather` gives has no public name either."""
+    return type(awaited) is type(asyncio.gather(asyncio.get_running_loop().create_future()))
 
 
 # On a loop that a handler has started itself, there are only the frames to go by.
