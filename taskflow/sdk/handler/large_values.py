@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from taskflow.store.blobs import values
+from taskflow.store.blobs.references import MARK
 from taskflow.store.execution.claims import Claim
 
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def has_reference(claim: Claim) -> bool:
-    return claim.payload[:1] == b"@"
+    return claim.payload[:1] == MARK
 
 
 def fetch_payload(task: "RunningTask", claim: Claim) -> None:

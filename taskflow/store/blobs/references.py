@@ -14,6 +14,8 @@ from taskflow.core.masking import Mask
 # The id of the store that made it, and its own.
 NAME = re.compile(r"[0-9a-f]{16}/[0-9a-f]{32}")
 
+MARK = b"@"
+
 _REFERENCE = re.compile(rf"@({NAME.pattern}) (\d+)\n(.*)".encode(), re.DOTALL)
 _MOST_SECRET_BYTES = 64 * 1024
 

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from taskflow.core.masking import Mask
 from taskflow.core.tasks.failures import Failure
 from taskflow.core.tasks.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, LogLine
 from taskflow.core.times import from_micros
+from taskflow.store.blobs import references
 from taskflow.store.calls import Command, Key, Op, Script
 
 # Each way, so that one exchange stays within `SCRIPT_TASKS`. Twice as many may be claimed, or be
@@ -38,6 +40,13 @@ class Claim:
     token: str
     name: str
     payload: bytes
+    # With a version, its completion can go in a lot, which lua/tasks/completions.lua describes.
+    version: str | None = None
+    created_at: bytes = b""
+    # For how many microseconds it had been ready.
+    waited: int = 0
+    # Its priority, a space and its fairness key, each empty if it is the default.
+    group: bytes = b""
     attempt: int = 1
     timeout: float = DEFAULT_TIMEOUT
     selector: str | None = None
@@ -50,12 +59,8 @@ class Claim:
     # The submitter's W3C trace context, as JSON.
     trace: str | None = None
     redact: Sequence[str] = ()
-    # Its priority, a space and its fairness key, each empty if it is the default.
-    group: bytes = b""
     # Set while the payload has references to results, which `core.tasks.references` describes.
     result_marker: str | None = None
-    # For how many microseconds it had been ready, if its completion can be sent in a lot.
-    waited: int | None = None
     # For a batch, the claims of all its elements. This one is the first of them.
     elements: Sequence["Claim"] = field(default=(), repr=False, compare=False)
     _mask: Mask | None = None
@@ -138,11 +143,10 @@ def exchange(
     script = Script("exchange", args, results, lasts=True)
     if appetite.wake_up_lists:
         script.after = _waiting(appetite.wake_up_lists, appetite.wait_seconds)
-    rows, more, held, next_in = yield script
-    token = f"{worker_id}:{sequence}"
-    found = [
-        claim_from(token, *row) if type(row[0]) is bytes else _batch(token, row) for row in rows
-    ]
+    rows, more, held, next_in, now = yield script
+    token, found = f"{worker_id}:{sequence}", []
+    for row in rows:
+        found += claims_from(token, row, now) if type(row[0]) is bytes else _batch(token, row, now)
     return Batch(found, bool(more), held, next_in and next_in / 1e6)
 
 
@@ -209,22 +213,27 @@ def _waiting(keys: Sequence[Key], seconds: float) -> Command:
 def _sort_into_lots(reports: Sequence[Report]) -> tuple[list[Report], list[list[Report]]]:
     """Those that go by themselves, and the lots of lua/tasks/completions.lua."""
     singles: list[Report] = []
-    lots: dict[tuple[str, str], list[Report]] = defaultdict(list)
+    lots: dict[tuple[str, str, str], list[Report]] = defaultdict(list)
     for report in reports:
         claim = report.claim
-        if claim.waited is None or report.ending != "completed" or report.redact:
-            singles.append(report)
+        is_plain = report.ending == "completed" and not report.redact
+        if is_plain and claim.version and report.result[:1] != references.MARK:
+            lots[claim.token, claim.name, claim.version].append(report)
         else:
-            lots[claim.token, claim.name].append(report)
+            singles.append(report)
     return singles, list(lots.values())
 
 
 def _lot_args(lot: list[Report]) -> dict[str, Any]:
+    claims = [report.claim for report in lot]
     return {
-        "token": lot[0].claim.token,
-        "name": lot[0].claim.name,
-        "ids": [report.claim.id for report in lot],
-        "times": [time for each in lot for time in (int(each.seconds * 1e6), each.claim.waited)],
+        "token": claims[0].token,
+        "name": claims[0].name,
+        "version": claims[0].version,
+        "ids": [claim.id for claim in claims],
+        "stamps": b"".join([claim.created_at.zfill(16) for claim in claims]),
+        "runs": [int(report.seconds * 1e6) for report in lot],
+        "waits": [claim.waited if claim.waited > 0 else 0 for claim in claims],
     }
 
 
@@ -248,35 +257,40 @@ def _report_args(report: Report) -> list[Any]:
     return row
 
 
-def _batch(token: str, rows: list[list[Any]]) -> Claim:
-    elements = [claim_from(token, *row) for row in rows]
+def _batch(token: str, rows: list[list[Any]], now: int) -> list[Claim]:
+    elements = [claim for row in rows for claim in claims_from(token, row, now)]
     elements[0].elements = elements
-    return elements[0]
+    return elements[:1]
 
 
-def claim_from(
-    token: str,
-    task_id: bytes,
-    name: bytes,
-    payload: bytes,
-    waited: int | None,
-    unusual: bytes = b"",
-    group: bytes = b"",
-) -> Claim:
-    claim = Claim(task_id.decode(), token, name.decode(errors="replace"), payload)
-    claim.waited, claim.group = waited, group
+def claims_from(token: str, row: list[Any], now: int = 0) -> list[Claim]:
+    """Reads what lua/claiming/rows.lua writes."""
+    values = iter(row)
+    name, priority, version, ready_at, unusual = islice(values, 5)
+    name, version, claims = name.decode(errors="replace"), version and version.decode(), []
+    for task_id, payload, stamp, key in zip(values, values, values, values, strict=True):
+        waited = now - int(ready_at or stamp)
+        claim = Claim(task_id.decode(), token, name, payload, version, stamp, waited)
+        if priority or key:
+            claim.group = b"%b %b" % (priority or b"", key or b"")
+        claims.append(claim)
     if unusual:
         fields = json.loads(unusual.decode(errors="replace"))
-        claim.attempt = fields["attempt"]
-        claim.timeout = float(fields.get("timeout", claim.timeout))
-        claim.selector = fields.get("selector")
-        claim.retries = int(fields.get("retries", 0))
-        claim.max_retries = int(fields.get("max_retries", claim.max_retries))
-        claim.losses = int(fields.get("losses", 0))
-        claim.resumed = claim.attempt > 1 or "resumes" in fields
-        claim.trace = fields.get("trace")
-        claim.result_marker = fields.get("result_marker")
-        claim.redact = fields.get("redact", "").split()
-        if "scheduled_for" in fields:
-            claim.scheduled_for = from_micros(fields["scheduled_for"])
-    return claim
+        for claim in claims:
+            _add_unusual(claim, fields)
+    return claims
+
+
+def _add_unusual(claim: Claim, fields: dict[str, Any]) -> None:
+    claim.attempt = fields["attempt"]
+    claim.timeout = float(fields.get("timeout", claim.timeout))
+    claim.selector = fields.get("selector")
+    claim.retries = int(fields.get("retries", 0))
+    claim.max_retries = int(fields.get("max_retries", claim.max_retries))
+    claim.losses = int(fields.get("losses", 0))
+    claim.resumed = claim.attempt > 1 or "resumes" in fields
+    claim.trace = fields.get("trace")
+    claim.result_marker = fields.get("result_marker")
+    claim.redact = fields.get("redact", "").split()
+    if "scheduled_for" in fields:
+        claim.scheduled_for = from_micros(fields["scheduled_for"])

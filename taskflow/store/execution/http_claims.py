@@ -90,7 +90,7 @@ def read(token: Token) -> Op[Claim | None]:
     if not (found := (yield Script("read_claim", {"id": token.task_id, "token": stored}))):
         return None
     row, secrets, redact = found
-    claim = claims.claim_from(stored, *row)
+    (claim,) = claims.claims_from(stored, row)
     claim.redact = [*claim.redact, *redact.decode().split()]
     paths = " ".join(claim.redact).encode()
     fields = {"name": row[1], "payload": claim.payload, "redact": paths, "former_secrets": secrets}

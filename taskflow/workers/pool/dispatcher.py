@@ -184,7 +184,7 @@ class Dispatcher:
         ended, size, room = self.slots.ended, 0, 2 * MOST_PER_EXCHANGE
         while ended and room > 0 and size < SCRIPT_BYTES // 2:
             job, report = ended.popleft()
-            room -= 1 if report.ending == "completed" and report.claim.waited is not None else 2
+            room -= 1 if report.ending == "completed" and report.claim.version else 2
             if report.failure:
                 size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)

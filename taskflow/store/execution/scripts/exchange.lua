@@ -2,7 +2,7 @@
 -- Records how a worker's attempts ended, then claims its next tasks. Blobs: the results of
 -- its `reports`, then those of its `lots` of plain completions.
 -- Answers {claims, whether ready work remains, how many claims the worker now holds, how soon a batch
--- will be due or false}.
+-- will be due or false, the time}.
 -- Refuses a worker that was evicted, a sequence number older than its last, and reports that an
 -- overrun store would have to keep.
 local Attempt = require('tasks.attempts')
@@ -13,6 +13,7 @@ local Completions = require('tasks.completions')
 local Key = require('base.keys')
 local Memory = require('server.memory')
 local Retention = require('tasks.retention')
+local Rows = require('claiming.rows')
 local Task = require('tasks.record')
 local ctx = require('base.context')
 local int = require('base.text').int
@@ -39,14 +40,14 @@ local function earlier_claims()
     local id, claimed_in = split(ticket)
     local task = claimed_in == sequence and Task.load_whole(id) or nil
     if Task.holds_token(task, token) then
-      table.insert(Task.is_element(task) and batch or rows, Claims.describe(task, task.attempt or '1'))
+      Rows.add(Task.is_element(task) and batch or rows, task, task.attempt or '1', false)
     end
   end
   rows[#rows + 1] = batch[1] and batch
   return rows
 end
 
-if args.sequence == last_sequence then return { earlier_claims(), 1, call('SCARD', held), false } end
+if args.sequence == last_sequence then return { earlier_claims(), 1, call('SCARD', held), false, ctx.now } end
 
 local ADDS_NOTHING = { unstarted = true, released = true, suspended = true }
 
@@ -94,4 +95,4 @@ local rows, more, next_in = Claims.take({
 call('HSET', worker, 'sequence', sequence, 'passed', cjson.encode(passed))
 
 if not (blobs[1] or rows[1]) then args.confirm = false end
-return { rows, is_alive and more and 1 or 0, call('SCARD', held), next_in or false }
+return { rows, is_alive and more and 1 or 0, call('SCARD', held), next_in or false, ctx.now }

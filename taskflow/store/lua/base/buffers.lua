@@ -25,12 +25,18 @@ function Buffer.shift(key, from, to, amount)
   fields[to] = (fields[to] or 0) + (amount or 1)
 end
 
+local function send_index(key)
+  local words = indexes[key]
+  if words then call_with_all(words.command, key, words) end
+  indexes[key] = nil
+end
+
 -- Sets a member's score in a sorted set, or removes it when `score` is false.
 function Buffer.index(key, member, score)
   local words, command = indexes[key], score and 'ZADD' or 'ZREM'
   if not words or words.command ~= command then
-    if words then call_with_all(words.command, key, words) end
-    words = { command = command, count = 0 }
+    if words then send_index(key) end
+    words = { nil, nil, command = command, count = 0 }
     indexes[key] = words
   end
   local n = words.count
@@ -41,6 +47,15 @@ function Buffer.index(key, member, score)
   end
 end
 
+-- The same for members that share a score. They are many already, so they are sent at once.
+function Buffer.index_all(key, members, score)
+  send_index(key)
+  if not score then return call_with_all('ZREM', key, members) end
+  local words = {}
+  for n = 1, #members do words[2 * n - 1], words[2 * n] = score, members[n] end
+  call_with_all('ZADD', key, words)
+end
+
 function Buffer.flush()
   for key, fields in pairs(increments) do
     for field, amount in pairs(fields) do
@@ -48,10 +63,7 @@ function Buffer.flush()
     end
     increments[key] = nil
   end
-  for key, words in pairs(indexes) do
-    call_with_all(words.command, key, words)
-    indexes[key] = nil
-  end
+  for key in pairs(indexes) do send_index(key) end
   if ctx.stamped then call('HSET', Key.meta, 'stamp', ctx.stamped) end
   ctx.stamped = false
 end

@@ -12,6 +12,7 @@ local Life = require('tasks.lifecycle')
 local Limits = require('limits.lanes')
 local Priorities = require('claiming.priorities')
 local Queue = require('tasks.queues')
+local Rows = require('claiming.rows')
 local Task = require('tasks.record')
 local Unique = require('tasks.unique')
 local ctx = require('base.context')
@@ -26,29 +27,10 @@ local MOST_SHARES, MOST_GROUPS = 100, 100
 local SEARCH_PAUSE = 250e3
 
 -- The state of one `Claims.take`.
-local worker, entry_for, rows, tickets, ticket_count, ticket_suffix, last_kind, last_known
+local worker, entry_for, rows, tickets, ticket_suffix, last_kind, last_known, last_row, last_plain
 local room, starts, bytes, shares, looks_left, is_over, is_stalled, more, next_in
 
--- A claim's row: {id, name, payload, `waited` or false, unusual fields, priority and fairness key}. Most
--- tasks have only defaults, and go without the last two. tasks/completions.lua says what `waited` is.
-function Claims.describe(task, attempt, waited)
-  local row = { task.id, task.name, task.payload or '', waited or false }
-  if attempt ~= '1' or task.timeout or task.selector or task.max_retries or task.scheduled_for or task.trace
-    or task.redact or task.resumes or task.result_marker then
-    row[5] = cjson.encode({
-      attempt = tonumber(attempt), timeout = task.timeout, selector = task.selector,
-      retries = task.retries, max_retries = task.max_retries, losses = task.losses, trace = task.trace,
-      redact = task.redact, scheduled_for = task.scheduled_for, resumes = task.resumes,
-      result_marker = task.result_marker,
-    })
-  end
-  if task.priority or task.fair_key then
-    row[5], row[6] = row[5] or '', (task.priority or '') .. ' ' .. (task.fair_key or '')
-  end
-  return row
-end
-
-local function start(task, lane, ...)
+local function start(into, task, lane, ...)
   if task.unique and task.unique_while == 'pending' then Unique.free(task) end
   if task.expires_at then Expiry.unwatch(task) end
   if task.attempt then
@@ -61,9 +43,12 @@ local function start(task, lane, ...)
     call('HSET', Key.shares(worker.id), ticket, lane)
     shares = shares + 1
   end
-  ticket_count = ticket_count + 1
-  tickets[ticket_count] = ticket
-  return Claims.describe(task, Task.start(task, worker.token, ...), Completions.waited(task))
+  tickets[#tickets + 1] = ticket
+  local attempt, version = Task.start(task, worker.token, ...)
+  local is_plain = not lane and Completions.can_end(task)
+  last_row = Rows.add(into, task, attempt, is_plain and version)
+  -- With no version, it is as it was submitted, and its claim took nothing but its start.
+  last_plain = is_plain and not (task.version or task.needs) and task or nil
 end
 
 local function set_aside(task, queue, entry)
@@ -83,9 +68,9 @@ local function count_out(group, key)
 end
 
 -- The task that an entry names, if it is fit to run. Else nil, and whether the entry is dealt with.
-local function load(group, key, entry)
+local function load(group, key, entry, earlier)
   local id, ready_at = partition(entry, ':')
-  local task, size = Task.load_whole(id, ready_at)
+  local task, size = Task.load_whole(id, ready_at, earlier)
   -- The worker will hold a large payload in memory, so it gets few at a time.
   if task and task.needs and Blobs.named_in(task.payload) then
     size = size + select(2, Blobs.named_in(task.payload))
@@ -97,6 +82,8 @@ local function load(group, key, entry)
   bytes = bytes + size
   if not task then
     if Life.forget_orphan(id, 'pending') then count_out(group, key) end
+  elseif task == earlier then
+    return task
   elseif not Queue.is_live(task, ready_at) then
     return nil, true
   elseif task.damage or (task.expires_at and Expiry.has_passed(task)) then
@@ -111,8 +98,16 @@ local function load(group, key, entry)
 end
 
 local function consider(group, key, entry)
-  local task, is_dealt_with = load(group, key, entry)
+  local task, is_dealt_with = load(group, key, entry, last_plain)
   if not task then return is_dealt_with end
+  if task == last_plain then -- It is like the one before, as most are, so what was decided holds again.
+    count_out(group, key)
+    Task.start(task, worker.token)
+    Rows.extend(last_row, task)
+    tickets[#tickets + 1], room, starts = task.id .. ticket_suffix, room - 1, starts + 1
+    return true, task
+  end
+
   local kind = task.needs and Queue.kind_of(task) or task.name
   if kind ~= last_kind then last_kind, last_known = kind, entry_for(kind) end
   local known = last_known
@@ -147,7 +142,8 @@ local function consider(group, key, entry)
   if renamed then Unique.rename(task, known) end
   if not lane and task.lane then Task.save(task, 'lane', '') end
   if not lane or Limits.start(task, lane) then
-    rows[starts + 1], room, starts = start(task, lane), room - 1, starts + 1
+    start(rows, task, lane)
+    room, starts = room - 1, starts + 1
   else
     more = true -- Its lane may admit it, or another, as this script ends.
   end
@@ -211,7 +207,7 @@ local function take_batch(group)
   end
   for n, task in ipairs(elements) do
     if entry.name ~= task.name then Unique.rename(task, entry) end
-    batch[n] = start(task, n == 1 and lane, 'batch', #elements)
+    start(batch, task, n == 1 and lane, 'batch', #elements)
   end
   rows[#rows + 1], room, starts = batch, room - 1, starts + 1
 end
@@ -239,7 +235,7 @@ end
 function Claims.take(asker)
   worker, entry_for, rows, tickets = asker, Catalog.of(asker.catalog), {}, {}
   room, starts, bytes, shares, looks_left = asker.room, 0, 0, 0, C.SCRIPT_TASKS
-  ticket_count, ticket_suffix, last_kind = 0, ':' .. asker.sequence, nil
+  ticket_suffix, last_kind, last_plain = ':' .. asker.sequence, nil, nil
   is_over, more, next_in = false, false, nil
   is_stalled = asker.only_freeing and call('EXISTS', Key.running) == 0
 
@@ -255,7 +251,7 @@ function Claims.take(asker)
     Priorities.count(levels, worker.passed, level, starts - before)
   end
   call_with_all('SADD', Key.claims(worker.id), tickets)
-  Buffer.shift(Key.metrics, 'pending', 'running', ticket_count)
+  Buffer.shift(Key.metrics, 'pending', 'running', #tickets)
   if is_stalled and starts == 0 then return rows, false, SEARCH_PAUSE end
 
   for _, groups in ipairs(levels) do

@@ -78,14 +78,17 @@ end
 
 -- `state` is what a pending task waits for, how a task ended, or `deleted`. A running task stays
 -- `ready`, so a claim writes nothing.
-function Index.mark(stamp, state, ended_at)
+function Index.mark(stamp, state, ended_at) Index.mark_all(padded(stamp), state, ended_at) end
+
+-- `stamps` are joined together, and have 16 digits each.
+function Index.mark_all(stamps, state, ended_at)
   state = C.INDEX_STATES[state] or C.INDEX_STATES.ready
   if ended_at then state = state .. ended_at end
   if state ~= last_state then
     end_line()
     changes[#changes + 1], last_state = '= ', state
   end
-  changes[#changes + 1] = padded(stamp)
+  changes[#changes + 1] = stamps
 end
 
 -- For a task whose options have changed.

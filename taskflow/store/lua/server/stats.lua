@@ -12,14 +12,15 @@ local call = redis.call
 local Stats = {}
 
 local BUCKETS = C.BUCKETS
+local EVENTS_IN_ENTRY = 100
 -- This bounds the time that sharing out takes.
 local MOST_RECENT_FIELDS = 500
 
 local words, word_count, event_count, last_event, last_status, last_name
-local counts, timings
+local counts
 ctx.on_start(function()
   words, word_count, event_count, last_event = nil, 0, 0, nil
-  counts, timings = nil, nil
+  counts = nil
 end)
 
 local function publish()
@@ -42,7 +43,17 @@ function Stats.emit(event, status, name, id)
     last_event, last_status, last_name = event, status, name
   end
   event_count = event_count + 1
-  if event_count == 100 then publish() end
+  if event_count == EVENTS_IN_ENTRY then publish() end
+end
+
+function Stats.emit_all(event, status, name, ids)
+  local first = 1
+  while ids[first] do
+    local last = math.min(#ids, first + EVENTS_IN_ENTRY - event_count - 1)
+    event_count = event_count + last - first
+    Stats.emit(event, status, name, table.concat(ids, ' ', first, last))
+    first = last + 1
+  end
 end
 
 function Stats.total(counter, amount) Buffer.add(Key.metrics, 'total:' .. counter, amount or 1) end
@@ -65,44 +76,36 @@ local function bucket_of(duration)
   return low
 end
 
--- Most durations fall in the same bucket as the one before.
-local function observe(histogram, duration)
-  if duration <= histogram.above or duration > histogram.up_to then
-    local found = bucket_of(duration)
-    histogram.bucket, histogram.above, histogram.up_to = found, BUCKETS[found - 1] or -1, BUCKETS[found] or math.huge
+-- Adds durations to a histogram, and gives their sum. Most fall in the same bucket as the one before.
+local function observe(name, kind, durations)
+  local sum, first = 0, 1
+  while durations[first] do
+    local bucket = bucket_of(durations[first])
+    local above, up_to, after = BUCKETS[bucket - 1] or -1, BUCKETS[bucket] or math.huge, first
+    local duration = durations[first]
+    repeat
+      sum, after = sum + duration, after + 1
+      duration = durations[after]
+    until not duration or duration <= above or duration > up_to
+    Stats.count(name, kind .. ':' .. int(bucket - 1), after - first)
+    first = after
   end
-  local seen, bucket = histogram.counts, histogram.bucket
-  seen[bucket], histogram.sum = (seen[bucket] or 0) + 1, histogram.sum + duration
+  Stats.count(name, kind, sum)
+  return sum
 end
 
-local function new_histogram() return { sum = 0, counts = {}, bucket = 0, above = 0, up_to = 0 } end
-
--- Adds attempts to the histograms. `times` has how long each ran and how long it had waited, in turn.
--- `counter` is `completed` or `errors`.
-function Stats.attempts(name, counter, times)
-  timings = timings or {}
-  timings[name] = timings[name] or { run = new_histogram(), wait = new_histogram() }
-  local run, wait = timings[name].run, timings[name].wait
-  for i = 1, #times, 2 do
-    observe(run, times[i])
-    observe(wait, times[i + 1])
-  end
-  Stats.count(name, counter, #times / 2)
-  Buffer.add(Key.metrics, 'attempts', #times / 2)
+-- Adds attempts to the histograms: how long each ran, and how long it had waited. `counter` is
+-- `completed` or `errors`.
+function Stats.attempts(name, counter, runs, waits)
+  Buffer.add(Key.metrics, 'run', observe(name, 'run', runs))
+  observe(name, 'wait', waits)
+  Stats.count(name, counter, #runs)
+  Buffer.add(Key.metrics, 'attempts', #runs)
 end
 
 function Stats.attempt(task, counter, duration)
-  Stats.attempts(task.name, counter, { duration, math.max(0, task.started_at - (task.ready_at or task.created_at)) })
-end
-
-local function count_timings()
-  for name, timing in pairs(timings) do
-    for kind, histogram in pairs(timing) do
-      Stats.count(name, kind, histogram.sum)
-      for bucket, count in pairs(histogram.counts) do Stats.count(name, kind .. ':' .. int(bucket - 1), count) end
-    end
-    Buffer.add(Key.metrics, 'run', timing.run.sum)
-  end
+  local waited = math.max(0, task.started_at - (task.ready_at or task.created_at))
+  Stats.attempts(task.name, counter, { duration }, { waited })
 end
 
 local function share_out()
@@ -119,7 +122,6 @@ end
 
 function Stats.flush()
   publish()
-  if timings then count_timings() end
   if not counts then return end
   local minute = math.floor(ctx.now / 6e7)
   if minute ~= ctx.stats_minute then
@@ -131,7 +133,7 @@ function Stats.flush()
   for field, amount in pairs(counts) do
     has_grown = call('HINCRBY', Key.recent_stats, field, int(amount)) == amount or has_grown
   end
-  counts, timings = nil, nil
+  counts = nil
   if has_grown and call('HLEN', Key.recent_stats) > MOST_RECENT_FIELDS then share_out() end
 end
 

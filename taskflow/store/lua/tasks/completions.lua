@@ -1,8 +1,8 @@
 -- The commonest end of an attempt, done for many tasks at once: it completes, and nothing follows from it.
 --
--- The claim has the whole task before it, and gives such a one a `waited`: how long it had been ready.
--- The worker sends that back. So all that is left to read is what can change while a task runs, and a
--- task for which that has changed goes the long way, through attempts.lua.
+-- The claim has the whole task before it, and tells the worker the version of such a one. Whatever could
+-- make more follow from a running task's end raises its version. So little is read here, and a lot in
+-- which some task has changed goes the long way, through attempts.lua.
 local Archive = require('server.archive')
 local Attempt = require('tasks.attempts')
 local Buffer = require('base.buffers')
@@ -11,50 +11,52 @@ local Key = require('base.keys')
 local Stats = require('server.stats')
 local ctx = require('base.context')
 local int = require('base.text').int
-local is_reference = require('tasks.blobs').named_in
 local successors = require('base.text').successors
-local call = redis.call
+local call, try = redis.call, redis.pcall
 
 local Completions = {}
 
-function Completions.waited(task)
-  if task.workflow or task.unique or task.callback_url or task.blockers then return false end
-  local waited = ctx.now - (task.ready_at or task.created_at)
-  return waited > 0 and waited or 0
+function Completions.can_end(task)
+  return not (task.workflow or task.unique or task.callback_url or task.blockers or task.needed_by or task.has_children)
 end
 
--- `lot` has a `token`, a `name`, `ids`, and `times` as for `Stats.attempts`. Its results are in `blobs`,
--- after the first `skip`.
-function Completions.record(lot, blobs, skip)
-  local token, name, times, now = lot.token, lot.name, lot.times, ctx.now_text
-  local hash_of, running, finished = Key.task, Key.running, Key.finished
-  local ids, counted, n = {}, {}, 0
-  for place, id in ipairs(lot.ids) do
-    local hash, result, duration = hash_of(id), blobs[skip + place], times[2 * place - 1]
-    local status, holder, version, created_at, lane, needed_by, has_children = unpack(redis.pcall('HMGET', hash,
-      'status', 'token', 'version', 'created_at', 'lane', 'needed_by', 'has_children'))
-    version = version and successors[version]
-    local is_sound = version and created_at and #created_at == 16 and tonumber(created_at)
-    if status == 'running' and holder == token and is_sound
-      and not ((lane and lane ~= '') or needed_by or has_children or is_reference(result)) then
-      call('HSET', hash, 'status', 'completed', 'version', version, 'finished_at', now, 'result', result,
-        'execution', int(duration))
-      Buffer.index(running, id, false)
-      Buffer.index(finished, id, now)
-      Index.mark(created_at, 'completed', now)
-      Stats.emit('completed', 'completed', name, id)
-      if ctx.archiving then Archive.note({ id = id, created_at = created_at }) end
-      n = n + 1
-      ids[n], counted[2 * n - 1], counted[2 * n] = id, duration, times[2 * place]
-    else
-      Attempt.report(id, token, 'completed', duration, nil, result)
-    end
+-- Their keys, unless one of the tasks has changed.
+local function unchanged(ids, token, version)
+  local hash_of, hashes = Key.task, {}
+  for n = 1, #ids do
+    hashes[n] = hash_of(ids[n])
+    local stored = try('HMGET', hashes[n], 'status', 'token', 'version')
+    if stored[1] ~= 'running' or stored[2] ~= token or stored[3] ~= version then return nil end
   end
-  if n == 0 then return end
-  Attempt.return_tickets(token, ids)
-  Buffer.shift(Key.metrics, 'running', 'completed', n)
-  Stats.total('completed', n)
-  Stats.attempts(name, 'completed', counted)
+  return hashes
+end
+
+-- `lot` has a `token`, a `name` and a `version`; `ids`, and their `stamps` joined together; and `runs` and
+-- `waits` as for `Stats.attempts`. Its results are in `blobs`, after the first `skip`.
+function Completions.record(lot, blobs, skip)
+  local ids, runs, now = lot.ids, lot.runs, ctx.now_text
+  local hashes = unchanged(ids, lot.token, lot.version)
+  if not hashes then
+    for n, id in ipairs(ids) do Attempt.report(id, lot.token, 'completed', runs[n], nil, blobs[skip + n]) end
+    return
+  end
+
+  local version = successors[lot.version]
+  for n = 1, #ids do
+    call('HSET', hashes[n], 'status', 'completed', 'version', version, 'finished_at', now, 'result', blobs[skip + n],
+      'execution', int(runs[n]))
+  end
+  for n = 1, ctx.archiving and #ids or 0 do
+    Archive.note({ id = ids[n], created_at = string.sub(lot.stamps, 16 * n - 15, 16 * n) })
+  end
+  Buffer.index_all(Key.running, ids, false)
+  Buffer.index_all(Key.finished, ids, now)
+  Buffer.shift(Key.metrics, 'running', 'completed', #ids)
+  Index.mark_all(lot.stamps, 'completed', now)
+  Stats.emit_all('completed', 'completed', lot.name, ids)
+  Stats.total('completed', #ids)
+  Stats.attempts(lot.name, 'completed', runs, lot.waits)
+  Attempt.return_tickets(lot.token, ids)
 end
 
 return Completions

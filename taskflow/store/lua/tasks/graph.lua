@@ -36,6 +36,7 @@ end
 
 function Graph.pin(task, amount)
   task.needed_by = call('HINCRBY', task.hash, 'needed_by', amount)
+  if task.status == 'running' then Task.save(task) end -- Its new version tells completions.lua.
   Task.review_retention(task)
 end
 

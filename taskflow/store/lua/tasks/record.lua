@@ -9,7 +9,7 @@ local ctx = require('base.context')
 local refuse = require('base.refuse')
 local split = require('base.text').split
 local successors = require('base.text').successors
-local call = redis.call
+local call, try = redis.call, redis.pcall
 local checked, sound = Fields.checked, Fields.sound
 
 local Task = {}
@@ -34,7 +34,7 @@ end
 function Task.load(id)
   local hash = Key.task(id)
   local status, name, version, created_at, ready_at, started_at, token, lane,
-    workflow, unique, callback_url, needed_by, blockers, has_children = unpack(redis.pcall('HMGET', hash,
+    workflow, unique, callback_url, needed_by, blockers, has_children = unpack(try('HMGET', hash,
     'status', 'name', 'version', 'created_at', 'ready_at', 'started_at', 'token', 'lane',
     'workflow', 'unique', 'callback_url', 'needed_by', 'blockers', 'has_children'))
   if not status then return nil end
@@ -54,14 +54,42 @@ function Task.load(id)
   return setmetatable(require_fields(task), Lazy)
 end
 
+-- What tasks that are submitted alike may still each have for themselves. Scripts only pass these on.
+local OWN = { payload = true, meta = true, key = true, fair_key = true }
+
+-- Makes `task` stand for another, if their fields differ in no more than that. Gives the bytes that differ.
+local function refill(task, flat)
+  local bytes = 0
+  for i = 1, #flat, 2 do
+    local field, value = flat[i], flat[i + 1]
+    if task[field] ~= value then
+      if not (OWN[field] and task[field]) then return nil end
+      task[field], bytes = value, bytes + #value
+    elseif field == 'payload' then
+      bytes = bytes + #value
+    end
+  end
+  return bytes
+end
+
 -- Every field, which is the cheaper way for a task that has not run yet. Also gives their bytes.
 -- Its `created_at` needs no check if it is the `stamp` of its entry.
-function Task.load_whole(id, stamp)
-  sound.created_at = stamp
+--
+-- `earlier` is a task from here that the caller has done with. It is given back, as this task, if this
+-- one is like it. That spares the checks, and tells the caller that what it found then holds again.
+function Task.load_whole(id, stamp, earlier)
   local hash = Key.task(id)
-  local flat, bytes = redis.pcall('HGETALL', hash), 0
+  local flat = try('HGETALL', hash)
+  if earlier and #flat == earlier.words then
+    earlier.id, earlier.hash, earlier.created_at = id, hash, stamp
+    local bytes = refill(earlier, flat)
+    if bytes then return earlier, bytes end
+  end
   if not flat[1] then return nil, 0 end
-  local task = { id = id, hash = hash, status = nil, name = nil, payload = nil, created_at = nil }
+
+  sound.created_at = stamp
+  local task = { id = id, hash = hash, words = #flat, status = nil, name = nil, payload = nil, created_at = nil }
+  local bytes = 0
   for i = 1, #flat, 2 do
     local field, value = flat[i], flat[i + 1]
     if sound[field] == value then
@@ -78,7 +106,7 @@ end
 -- `fields` must begin with `status`.
 function Task.load_some(id, fields)
   local task = { id = id, hash = Key.task(id) }
-  local values = redis.pcall('HMGET', task.hash, unpack(fields))
+  local values = try('HMGET', task.hash, unpack(fields))
   if not values[1] then return nil end
   for i, field in ipairs(fields) do task[field] = checked(task, field, values[i]) end
   return setmetatable(task, Lazy)
@@ -161,15 +189,15 @@ function Task.move(task, status, event, ...)
 end
 
 -- Every task comes this way, so it does no more than it must: `started_at` stands for `updated_at`,
--- the caller counts its starts, and the table is left as it was. Gives the attempt's number.
+-- the caller counts its starts, and the table is left as it was. Gives the attempt's number and the version.
 function Task.start(task, token, ...)
-  local id, attempt = task.id, successors[task.attempt or '0']
+  local attempt, version = successors[task.attempt or '0'], successors[task.version or '1']
   if task.workflow then Buffer.shift(Key.workflow(task.workflow), 'pending', 'running') end
-  Buffer.index(Key.running, id, task.created_at)
-  Stats.emit('started', 'running', task.name, id)
-  call('HSET', task.hash, 'status', 'running', 'version', successors[task.version or '1'], 'token', token,
+  Buffer.index(Key.running, task.id, task.created_at)
+  Stats.emit('started', 'running', task.name, task.id)
+  call('HSET', task.hash, 'status', 'running', 'version', version, 'token', token,
     'started_at', ctx.now_text, 'attempt', attempt, ...)
-  return attempt
+  return attempt, version
 end
 
 function Task.holds_token(task, token)

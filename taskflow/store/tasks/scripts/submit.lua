@@ -19,7 +19,8 @@ local args, blobs = ...
 local earlier, earlier_stage = Intake.earlier_answer()
 if earlier and args.row then Outbox.give_receipt(earlier, earlier_stage) end
 if earlier then return { earlier, {}, earlier_stage } end
-if args.fence and not Task.holds_token(Task.load(args.fence.id), args.fence.token) then
+local caller = args.fence and Task.load(args.fence.id)
+if args.fence and not Task.holds_token(caller, args.fence.token) then
   refuse('revoked', 'this attempt of ' .. args.fence.id .. ' was revoked, and may not submit tasks')
 end
 
@@ -47,7 +48,7 @@ if args.workflow and call('EXISTS', Key.workflow(args.workflow.id)) == 0 then
 end
 
 if args.wait then
-  call('HSET', Key.task(args.fence.id), 'has_children', '1')
+  if not caller.has_children then Task.save(caller, 'has_children', '1') end
   Waits.open(args.fence.id, args.wait.key, args.wait.wait)
 end
 
