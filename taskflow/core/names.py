@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -43,3 +44,11 @@ def new_id(kind: str) -> str:
     depends on them.
     """
     return f"{kind}_{int(time.time()):08x}{os.urandom(8).hex()}"
+
+
+def new_ids(kind: str) -> Iterator[str]:
+    """Ids without end, at a fraction of the cost. They are for one thread, and not for keeping."""
+    while True:
+        prefix = f"{kind}_{int(time.time()):08x}"
+        for part in os.urandom(8 * 100).hex(" ", 8).split():
+            yield prefix + part

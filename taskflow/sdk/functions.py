@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
 
 from taskflow.core import jsonio
 from taskflow.core.errors import InvalidInput
-from taskflow.core.names import new_id
+from taskflow.core.names import new_id, new_ids
 from taskflow.core.tasks import references
 from taskflow.core.tasks.catalog import Match
 from taskflow.core.tasks.options import Options
@@ -48,6 +48,7 @@ class Submitter(Generic[P, V]):
         self._session = options.pop("session", None)
         self._options = Options.parse(options)
         self._upstream = {parent: parent for parent in self._options.depends_on}
+        self._has_chosen_id = bool(self._options.task_id)
 
     @property
     def name(self) -> str:
@@ -76,7 +77,7 @@ class Submitter(Generic[P, V]):
         """A checked task for one call, not yet stored."""
         if args:
             kwargs = self.definition.signature.name_arguments(args, kwargs)
-        return self._new_task(kwargs)
+        return self._new_task(kwargs, self._options.task_id or new_id("task"))
 
     def new_dependant(self, arguments: Any, labels: Mapping[Path, str]) -> NewTask:
         """A checked task that takes results as arguments: `labels` has each one's, by its place."""
@@ -87,30 +88,27 @@ class Submitter(Generic[P, V]):
         fields |= payload_fields(entry, self._options, values, known.secrets)
         return NewTask(new_id("task"), jsonio.encode(values, "payload"), fields, self._upstream)
 
-    def _new_task(self, arguments: Mapping[str, Any]) -> NewTask:
-        payload = self.definition.payload(arguments)
-        entry, fields = self.definition.entry, self._fields
-        if payload.secrets or has_templates(entry):
+    def _new_task(self, arguments: Mapping[str, Any], task_id: str) -> NewTask:
+        payload, fields = self.definition.payload(arguments), self._fields
+        if payload.secrets or self._has_templates:
+            entry = self.definition.entry
             fields = {
                 **fields,
                 **payload_fields(entry, self._options, payload.values, payload.secrets),
             }
-        chosen_id = self._options.task_id
-        return NewTask(
-            chosen_id or new_id("task"), payload.data, fields, self._upstream, bool(chosen_id)
-        )
+        return NewTask(task_id, payload.data, fields, self._upstream, self._has_chosen_id)
 
     def new_tasks(self, payloads: Iterable[Mapping[str, Any]]) -> list[NewTask]:
         """Checked tasks for what `submit_many` takes, not yet stored."""
         for option in ("task_id", "unique_key"):
             if option in self.chosen:
                 raise InvalidInput("stands for one task, so submit_many cannot take it", option)
-        tasks = []
-        for place, arguments in enumerate(payloads):
+        tasks: list[NewTask] = []
+        for arguments, task_id in zip(payloads, new_ids("task"), strict=False):
             try:
-                tasks.append(self._new_task(arguments))
+                tasks.append(self._new_task(arguments, task_id))
             except InvalidInput as error:
-                raise error.within(place) from None
+                raise error.within(len(tasks)) from None
         return tasks
 
     def _submit(self, tasks: list[NewTask]) -> list[TaskHandle[V]]:
@@ -131,6 +129,10 @@ class Submitter(Generic[P, V]):
             TaskHandle(connection, task_id, self.definition, created)
             for task_id, created in accepted
         ]
+
+    @functools.cached_property
+    def _has_templates(self) -> bool:
+        return has_templates(self.definition.entry)
 
     @functools.cached_property
     def _fields(self) -> Mapping[str, str]:

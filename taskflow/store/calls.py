@@ -30,6 +30,8 @@ class Script:
     acknowledges: bool = False
     # A command that blocks. The script is sent with it, so that it runs the moment that ends.
     after: "Command | None" = None
+    # `Store` calls this each time that it has sent the script, and before it awaits the answer.
+    meanwhile: Callable[[], object] | None = None
 
     @property
     def is_confirmed(self) -> bool:

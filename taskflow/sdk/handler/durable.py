@@ -159,9 +159,10 @@ class Durable:
         return requests.children(self._task, "map", label, task, new_tasks, lenient)
 
     def _open_steps(self) -> Steps:
-        with _opening:
-            self._steps = self._steps or Steps(self._task)
-            return self._steps
+        if self._steps is None:
+            with _opening:
+                self._steps = self._steps or Steps(self._task)
+        return self._steps
 
     def _open_waits(self) -> Waits:
         with _opening:

@@ -95,6 +95,8 @@ class Store(Runner):
             words = next(conversation)
             while True:
                 connection.send_packed_command(pack(words), check_health=False)
+                if isinstance(call, Script) and call.meanwhile:
+                    call.meanwhile()
                 try:
                     reply = self._read(connection, patience)
                 except ResponseError as error:

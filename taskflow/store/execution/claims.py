@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -122,7 +122,11 @@ class Batch:
 
 
 def exchange(
-    worker_id: str, sequence: int, reports: Sequence[Report], appetite: Appetite
+    worker_id: str,
+    sequence: int,
+    reports: Sequence[Report],
+    appetite: Appetite,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Op[Batch]:
     """Report finished attempts and claim new ones, in one step.
 
@@ -140,7 +144,7 @@ def exchange(
         "queues": appetite.queues,
     }
     results = [report.result for lot in (singles, *lots) for report in lot]
-    script = Script("exchange", args, results, lasts=True)
+    script = Script("exchange", args, results, lasts=True, meanwhile=meanwhile)
     if appetite.wake_up_lists:
         script.after = _waiting(appetite.wake_up_lists, appetite.wait_seconds)
     rows, more, held, next_in, now = yield script

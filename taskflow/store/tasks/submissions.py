@@ -20,6 +20,8 @@ from taskflow.store.execution.claims import Claim
 
 # What a staged task takes once it is unpacked, beside its payload.
 _BYTES_PER_TASK = 400
+# Tasks that share a template without these take a quarter of the time, so a script has twice as many.
+_SLOW_TO_STORE = frozenset({"delay", "run_at", "expires", "expires_at", "unique", "needs"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +90,7 @@ def submit(
     if largest > MAX_VALUE_BYTES:
         tasks, args["large"] = yield from _put_payloads(tasks, fence)
     is_distinct = len(set(ids)) == len(ids)
-    is_simple = is_distinct and largest * min(len(ids), SCRIPT_TASKS) <= SCRIPT_BYTES
-    first, *rest = _slices(tasks) if is_simple and _are_alike(tasks) else _chunks(tasks)
+    first, *rest = _slices(tasks, largest) if is_distinct and _are_alike(tasks) else _chunks(tasks)
     if idempotency or row:
         args["answer"] = " ".join([workflow_id or "-", *ids])
     if rest:
@@ -172,11 +173,14 @@ def _are_alike(tasks: Sequence[NewTask]) -> bool:
     ]
 
 
-def _slices(tasks: Sequence[NewTask]) -> Iterator[_Chunk]:
-    for start in range(0, len(tasks), SCRIPT_TASKS):
-        part = tasks[start : start + SCRIPT_TASKS]
+def _slices(tasks: Sequence[NewTask], largest: int) -> Iterator[_Chunk]:
+    fields = tasks[0].fields
+    most = 2 * SCRIPT_TASKS if _SLOW_TO_STORE.isdisjoint(fields) else SCRIPT_TASKS
+    size = max(1, min(most, SCRIPT_BYTES // (largest or 1)))
+    for start in range(0, len(tasks), size):
+        part = tasks[start : start + size]
         ids, payloads = [task.id for task in part], [task.payload for task in part]
-        yield _Chunk([part[0].fields], ids, [1] * len(part), payloads)
+        yield _Chunk([fields], ids, [1] * len(part), payloads)
 
 
 def _chunks(tasks: Sequence[NewTask]) -> Iterator[_Chunk]:

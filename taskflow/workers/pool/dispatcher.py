@@ -59,6 +59,8 @@ class Dispatcher:
         self._held: dict[int, Job] = {}
         # More than the jobs, when some are batches.
         self._claims_held = 0
+        # Claimed, and kept from the slots until the next exchange is on its way.
+        self._arrived: list[Job] = []
         self._sequence = 0
         self._batch_due_at = math.inf
         self._work_remains = True
@@ -92,8 +94,11 @@ class Dispatcher:
             self._hand_back(now)
             if self.slots.ended or self._wants_to_ask(now):
                 self._exchange(now)
+                # If the next is due, it goes first: busy slots would keep the GIL from it.
+                if not (self.slots.ended and self._in_hand() <= self.slots.low_water):
+                    self._start_arrived()
                 # Letting reports gather makes for fewer, larger exchanges.
-                if last_round or len(self.slots.backlog) <= self.slots.low_water:
+                if last_round or self._in_hand() <= self.slots.low_water:
                     continue
             elif last_round:
                 return
@@ -102,6 +107,14 @@ class Dispatcher:
             self._wake_ups.want(self.slots.free > 0 and not (self.draining or self._is_idle()))
             in_a_hurry = self.slots.backlog or self.draining
             self._wake.wait(_TICK_SECONDS if in_a_hurry else self._next_poll() - time.monotonic())
+
+    def _in_hand(self) -> int:
+        return len(self.slots.backlog) + len(self._arrived)
+
+    def _start_arrived(self) -> None:
+        if self._arrived:
+            jobs, self._arrived = self._arrived, []
+            self.slots.add(jobs)
 
     def _is_idle(self) -> bool:
         return not self._held and self._batch_due_at == math.inf and bool(self._wake_ups.lists)
@@ -118,6 +131,7 @@ class Dispatcher:
         may_wait = not (self.draining or self._wake_ups.received or self._work_remains)
         if may_wait:
             self._exchange(time.monotonic(), self._wake_ups.lists)
+            self._start_arrived()
         self._is_waiting = False
         if may_wait and self._held:
             self._wake.wait(_BRIEF_JOB_SECONDS)
@@ -162,7 +176,9 @@ class Dispatcher:
         if wake_up_lists:
             appetite = Appetite(appetite.now, 0, appetite.queues, wake_up_lists, _POLL_SECONDS)
         batch = self._insist(
-            lambda: claims.exchange(self._worker_id, self._sequence, reports, appetite)
+            lambda: claims.exchange(
+                self._worker_id, self._sequence, reports, appetite, self._start_arrived
+            )
         )
         self._shared.fetched_at = time.monotonic()
         if not wake_up_lists:
@@ -209,14 +225,14 @@ class Dispatcher:
         is_behind = len(self.slots.ended) >= MOST_PER_EXCHANGE
         most = min(2 * MOST_PER_EXCHANGE, len(self._free_cells))
         room = 0 if self.draining or is_behind else most
-        now = max(0, min(room, self.slots.free))
+        now = max(0, min(room, self.slots.free - len(self._arrived)))
         # Half at a time, so that the slots work through one batch while Redis prepares the next.
-        wanted = min(self._prefetch.ahead - len(self.slots.backlog), self.slots.low_water)
+        wanted = min(self._prefetch.ahead - self._in_hand(), self.slots.low_water)
         ahead = max(0, min(room - now, wanted))
         return Appetite(now, ahead, self._application.assignment.queues)
 
     def _accept(self, new_claims: list[Claim]) -> None:
-        definitions, now, jobs = self._application.registry.definitions, time.monotonic(), []
+        definitions, now = self._application.registry.definitions, time.monotonic()
         for claim in new_claims:
             job = self._hold(claim, now)
             job.definition = definitions[claim.name]
@@ -227,8 +243,7 @@ class Dispatcher:
                     for each in claim.elements or [claim]:
                         each.redact = [*each.redact, *redact]
                 job.runner = runner_for(job.definition, claim)
-                jobs.append(job)
-        self.slots.add(jobs)
+                self._arrived.append(job)
 
     def _hold(self, claim: Claim, now: float) -> Job:
         job = Job(claim, self._free_cells.pop(), now, None, len(claim.elements) or 1)
@@ -259,6 +274,7 @@ class Dispatcher:
                 raise
             except TaskflowError as error:
                 self._outage.failed(error)
+                self._start_arrived()
                 if time.monotonic() >= self._exit_by:
                     raise _OutOfTime from None
                 time.sleep(_RESEND_SECONDS)

@@ -26,7 +26,7 @@ class Prefetch:
         self._in_hand_seconds = max(0.03, 5 * self._round_trip)
 
     def observe(self, durations: list[float], now: float) -> None:
-        longest, memory = self._in_hand_seconds * 0.8, self._in_hand_seconds * 3
+        longest, memory = self._in_hand_seconds * 2, self._in_hand_seconds * 3
         short = sum(seconds < longest for seconds in durations)
         self._rate = self._rate * math.exp((self._at - now) / memory) + short / memory
         self._at = now

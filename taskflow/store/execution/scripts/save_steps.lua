@@ -1,20 +1,24 @@
-#!lua flags=allow-oom
+#!lua
 -- Does what save_step.lua does, for the steps of several attempts. Blobs: each one's result and entry.
--- Answers 1 for each that is stored, and 0 for each that save_step.lua would refuse.
+-- Answers 1 for each that is stored, and 0 for each that must go to save_step.lua, which is also the
+-- one to judge a full store.
 local C = require('constants')
 local Key = require('base.keys')
-local Memory = require('server.memory')
 local Waits = require('durable.waits')
-local call = redis.call
+local call, try = redis.call, redis.pcall
 local args, blobs = ...
 
-local has_room, stored = not Memory.stops_reports(), {}
-for n, step in ipairs(args.steps) do
-  local id, token, key = step[1], step[2], step[3]
-  local task = redis.pcall('HMGET', Key.task(id), 'status', 'token')
-  local is_allowed = has_room and task[1] == 'running' and task[2] == token
-    and call('LLEN', Key.timeline(id)) < C.MAX_STEPS
-  if is_allowed and call('HSETNX', Key.steps(id), key, blobs[2 * n - 1]) == 1 then Waits.note(id, blobs[2 * n]) end
-  stored[n] = is_allowed and 1 or 0
+local function store(id, token, key, result, entry)
+  local task = try('HMGET', Key.task(id), 'status', 'token')
+  if task[1] ~= 'running' or task[2] ~= token then return 0 end
+  if call('HSETNX', Key.steps(id), key, result) == 0 or Waits.note(id, entry) <= C.MAX_STEPS then return 1 end
+  call('HDEL', Key.steps(id), key)
+  call('RPOP', Key.timeline(id))
+  return 0
+end
+
+local steps, stored = args.steps, {}
+for n = 1, #steps / 3 do
+  stored[n] = store(steps[3 * n - 2], steps[3 * n - 1], steps[3 * n], blobs[2 * n - 1], blobs[2 * n])
 end
 return stored

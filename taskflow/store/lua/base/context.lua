@@ -21,7 +21,8 @@ function ctx.start(meta_key, args)
   ctx.last_stamp, ctx.stamped = tonumber(meta[4]) or 0, false
   ctx.archiving, ctx.replicas, ctx.overrun = meta[5] == '1', meta[6], tonumber(meta[7])
   ctx.stats_minute, ctx.max_pending = tonumber(meta[8]), meta[9]
-  ctx.now = time[1] * 1000000 + time[2] + (meta[3] or 0)
+  ctx.server_time = time[1] * 1000000 + time[2]
+  ctx.now = ctx.server_time + (meta[3] or 0)
   ctx.now_text = string.format('%d', ctx.now)
   -- What this call may still spend on work that it was not asked for, counted in tasks.
   ctx.budget = 100

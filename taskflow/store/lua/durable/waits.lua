@@ -37,7 +37,8 @@ function Waits.check_count(id)
 end
 
 -- `timeline:ID` lists steps and waits as they began. `entry` is JSON with at least their `key`.
-function Waits.note(id, entry) call('RPUSH', Key.timeline(id), ctx.now_text .. ' ' .. entry) end
+-- Gives how many there now are.
+function Waits.note(id, entry) return call('RPUSH', Key.timeline(id), ctx.now_text .. ' ' .. entry) end
 
 function Waits.open(id, key, wait)
   wait.started_at = ctx.now_text

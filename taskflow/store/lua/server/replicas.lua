@@ -13,6 +13,9 @@ local Replicas = {}
 local MISSED_FOR = 10e6
 -- A replica reports once a second.
 local MOST_LAG_SECONDS = 3
+-- A server with no backlog has no replica that has even asked to join, and joining takes far longer than this.
+local STAYS_ALONE_FOR = 2000
+local found_alone_at = 0
 
 local function attached(info)
   if not string.find(info, 'slave0:', 1, true) then return 0 end
@@ -34,7 +37,9 @@ local function may_have_been_replaced(info)
 end
 
 function Replicas.count()
+  if not ctx.replicas and math.abs(ctx.server_time - found_alone_at) < STAYS_ALONE_FOR then return 0 end
   local info = server_info('replication')
+  if string.find(info, 'repl_backlog_active:0', 1, true) then found_alone_at = ctx.server_time end
   local present = attached(info)
   if present == 0 and not ctx.replicas and not may_have_been_replaced(info) then return 0 end
 
