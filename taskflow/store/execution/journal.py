@@ -120,12 +120,9 @@ def save_step(claim: Claim, key: str, result: bytes, /, **shown: object) -> Op[N
 
 def save_steps(steps: Sequence[FinishedStep]) -> Op[list[bool]]:
     """Whether each one was stored. `save_step` says why one was not."""
-    words: list[str] = []
-    blobs: list[bytes] = []
-    for claim, key, result, shown in steps:
-        words += claim.id, claim.token, key
-        blobs += result, _entry(key, shown)
-    return list(map(bool, (yield Script("save_steps", {"steps": words}, blobs, lasts=True))))
+    args = {"steps": [(step.claim.id, step.claim.token, step.key) for step in steps]}
+    blobs = [blob for step in steps for blob in (step.result, _entry(step.key, step.shown))]
+    return list(map(bool, (yield Script("save_steps", args, blobs, lasts=True))))
 
 
 def _entry(key: str, shown: Mapping[str, object]) -> bytes:

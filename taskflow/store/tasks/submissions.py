@@ -20,7 +20,7 @@ from taskflow.store.execution.claims import Claim
 
 # What a staged task takes once it is unpacked, beside its payload.
 _BYTES_PER_TASK = 400
-# Tasks that share a template without these take a quarter of the time, so a script has twice as many.
+# Tasks that are alike and have none of these take a quarter of the time, so a script takes more.
 _SLOW_TO_STORE = frozenset({"delay", "run_at", "expires", "expires_at", "unique", "needs"})
 
 

@@ -17,8 +17,8 @@ local function store(id, token, key, result, entry)
   return 0
 end
 
-local steps, stored = args.steps, {}
-for n = 1, #steps / 3 do
-  stored[n] = store(steps[3 * n - 2], steps[3 * n - 1], steps[3 * n], blobs[2 * n - 1], blobs[2 * n])
+local stored = {}
+for n, step in ipairs(args.steps) do
+  stored[n] = store(step[1], step[2], step[3], blobs[2 * n - 1], blobs[2 * n])
 end
 return stored
