@@ -49,6 +49,18 @@ def test_a_model_gets_the_shape_of_a_payload_and_none_of_its_values(
     assert (sent["message"], sent["traceback"]) == (told, f"LookupError: {told}")
 
 
+def test_a_model_gets_no_personal_detail_of_an_error(with_model, provider, store, worker):
+    provider.will(says(OPINION))
+    message = "no courier for Ada Lovelace, born 1815-12-10, in Leeds LS1 4AP"
+    task_id = submit(store, max_retries=0)
+    worker.drain("error", Failure("LookupError", message, f"LookupError: {message}"))
+    assert insights(with_model(), task_id)["source"] == "model"
+
+    sent = json.dumps(provider.requests)
+    assert "no courier for" in sent
+    assert [each for each in ("Lovelace", "1815", "Leeds", "4AP") if each in sent] == []
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [

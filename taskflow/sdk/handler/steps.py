@@ -8,8 +8,8 @@ import hashlib
 import re
 import threading
 import time
-from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,10 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 @dataclass(eq=False)
 class _Use:
+    """One step. It is entered for as long as it is being looked up, run and saved."""
+
     label: str
+    state: "_Label"
     call: partial[Any]
     # The thread and the asyncio task that made it.
     branch: tuple[int, object]
@@ -42,6 +45,18 @@ class _Use:
     started_at: float = 0
     # What the timeline shows of its arguments, as they were before it ran.
     input: str | None = None
+
+    def __enter__(self) -> None:
+        self.key_by_number = self.label
+        if self.number > 1:
+            self.key_by_number += f"{_SEPARATOR}{self.number}"
+        self._outer = STEP.set(self.key_by_number)
+
+    def __exit__(self, raised: object, *_: object) -> None:
+        if raised:
+            self.state.failed = self.number, self.given()
+        STEP.reset(self._outer)
+        self.state.running.remove(self)
 
     def start(self) -> Any:
         self.started_at = time.monotonic()
@@ -92,7 +107,8 @@ class Steps:
 
     def run(self, label: str, call: partial[Any]) -> Any:
         use = self._begin(label, call)
-        with self._running(use), self._task.suspension.working():
+        with use, self._task.suspension.working:
+            self._task.refuse_if_stopped()
             saved = self._read(use)
             if saved is None:
                 saved = self._save(use, use.start())
@@ -103,16 +119,17 @@ class Steps:
         return self._arun(self._begin(label, call))
 
     async def _arun(self, use: _Use) -> Any:
-        with self._running(use):
+        with use:
+            self._task.refuse_if_stopped()
             saved = await self._aread(use) if self._task.claim.resumed else None
             if saved is None:
-                with self._task.suspension.working():
+                with self._task.suspension.working:
                     saved = await self._asave(use, await use.start())
         return use.returns.rebuild(saved)
 
     async def _aread(self, use: _Use) -> bytes | None:
         """A label's only use is the same step whatever it is given, in a branch too."""
-        suspension, state = self._task.suspension, self._labels[use.label]
+        suspension, state = self._task.suspension, use.state
         saved = await suspension.in_thread(self._read, use)
         if saved is not None or state.uses > 1:
             return saved
@@ -123,9 +140,9 @@ class Steps:
 
     def _begin(self, label: str, call: partial[Any]) -> _Use:
         check_label(label)
-        use = _Use(label, call, branch(), Returns.of(call.func))
+        state = self._labels.get(label) or self._labels.setdefault(label, _Label())
+        use = _Use(label, state, call, branch(), Returns.of(call.func))
         with self._lock:
-            state = self._labels.get(label) or self._labels.setdefault(label, _Label())
             # A handler that tries a failed step again has not moved on to another.
             if state.failed and state.failed[1] == use.given():
                 use.number = state.failed[0]
@@ -133,37 +150,23 @@ class Steps:
                 use.number = state.uses = state.uses + 1
             state.failed = None
             state.unordered |= use.branch[1] not in (None, self._task.runner)
-            for other in state.running:
+            for other in state.running.copy():
                 state.unordered |= other.branch != use.branch
             state.running.append(use)
         if state.unordered:
             _ = use.arguments  # Before the function can change them.
         return use
 
-    @contextmanager
-    def _running(self, use: _Use) -> Iterator[None]:
-        state, outer = self._labels[use.label], STEP.set(_key_by_number(use))
-        try:
-            self._task.refuse_if_stopped()
-            yield
-        except BaseException:
-            state.failed = use.number, use.given()
-            raise
-        finally:
-            STEP.reset(outer)
-            with self._lock:
-                state.running.remove(use)
-
     def _read(self, use: _Use) -> bytes | None:
         if not self._task.journal.steps:
             return None
         with self._lock:
             if saved := self._fetch(self._key_by_arguments(use)):
-                state = self._labels[use.label]
+                state = use.state
                 state.unordered = True
                 state.uses_by_arguments[use.arguments] += 1
                 return saved
-        return self._fetch(_key_by_number(use))
+        return self._fetch(use.key_by_number)
 
     def _fetch(self, key: str) -> bytes | None:
         task = self._task
@@ -190,19 +193,23 @@ class Steps:
         return step.result
 
     def _finished(self, use: _Use, result: Any) -> journal.FinishedStep:
-        state, key = self._labels[use.label], _key_by_number(use)
+        state, key = use.state, use.key_by_number
         if state.unordered:
             with self._lock:
                 key = self._key_by_arguments(use)
                 state.uses_by_arguments[use.arguments] += 1
         data = use.returns.encode_step(result)
         seconds = round(time.monotonic() - use.started_at, 6)
-        shown = {"label": use.label, "seconds": seconds, "input": use.input}
-        shown["result"] = sketch(result)
+        shown = {
+            "label": use.label,
+            "seconds": seconds,
+            "input": use.input,
+            "result": sketch(result),
+        }
         return journal.FinishedStep(self._task.claim, key, data, shown)
 
     def _key_by_arguments(self, use: _Use) -> str:
-        earlier = self._labels[use.label].uses_by_arguments.setdefault(use.arguments, 0)
+        earlier = use.state.uses_by_arguments.setdefault(use.arguments, 0)
         return _SEPARATOR.join((use.label, use.arguments, str(earlier + 1)))
 
 
@@ -214,10 +221,6 @@ def check_label(label: str) -> None:
 def _not_stored(use: _Use, error: InvalidInput) -> PermanentError:
     """A retry would repeat the step and meet the same refusal."""
     return PermanentError(f"the step {use.label!r} ran but was not stored: {error}")
-
-
-def _key_by_number(use: _Use) -> str:
-    return use.label if use.number == 1 else f"{use.label}{_SEPARATOR}{use.number}"
 
 
 def branch() -> tuple[int, object]:

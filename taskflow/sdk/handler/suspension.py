@@ -35,12 +35,28 @@ class Suspended(BaseException):
     """Unwinds a handler that must wait. It is no failure, and catching it changes nothing."""
 
 
+class _Work:
+    """Entered for as long as a branch is in a step, or reads from the store. For any thread."""
+
+    def __init__(self) -> None:
+        self.under_way: list[None] = []
+        self.ended_at = time.monotonic()
+
+    def __enter__(self) -> None:
+        self.under_way.append(None)
+
+    def __exit__(self, *_: object) -> None:
+        self.ended_at = time.monotonic()
+        self.under_way.pop()
+
+
 class Suspension:
     def __init__(self, runner: object, deadline: float, owns: Callable[[Context], bool]) -> None:
         """`runner` is the handler's asyncio task, if it has one. `owns` knows its branches."""
         # The keys of the waits that would let the task go on. With one, the attempt is over.
         self.waits: list[str] = []
         self.turns = Turns()
+        self.working = _Work()
         self._runner = runner if isinstance(runner, asyncio.Task) else None
         self._deadline = deadline
         self._owns = owns
@@ -50,8 +66,6 @@ class Suspension:
         self._held: dict[Branch | None, asyncio.Future[None]] = {}
         self._deferring: deque[asyncio.Future[None]] = deque()
         self._watcher: asyncio.Task[None] | None = None
-        self._working: list[None] = []
-        self._worked_at = time.monotonic()
         self._was_settled = False
         self._has_cancelled = False
 
@@ -97,18 +111,9 @@ class Suspension:
                 timeouts.append(error)
                 raise
 
-        with self.working(), suppress(TimeoutError):
+        with self.working, suppress(TimeoutError):
             return await asyncio.to_thread(call)
         raise timeouts[0]
-
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        self._working.append(None)
-        try:
-            yield
-        finally:
-            self._worked_at = time.monotonic()
-            self._working.pop()
 
     def withdraw_cancel(self) -> None:
         """For the handler's asyncio task, which has more to do once the handler has unwound."""
@@ -151,12 +156,12 @@ class Suspension:
         return None
 
     def _is_working(self) -> bool:
-        return bool(self._working) or self.turns.is_busy
+        return bool(self.working.under_way) or self.turns.is_busy
 
     def _is_out_of_patience(self) -> bool:
         now = time.monotonic()
         is_late = self._deadline > 0 and now > self._deadline - _SPARE_SECONDS
-        return is_late or now > self._worked_at + _GRACE_SECONDS
+        return is_late or now > self.working.ended_at + _GRACE_SECONDS
 
     async def _at_rest(self) -> Branches | None:
         """The branches, if all have stopped. A branch's start or end takes some rounds to show."""
