@@ -57,6 +57,7 @@ class _Line:
     def __init__(self) -> None:
         # Those that are being sent, and then those that wait.
         self._places: list[_Place] = []
+        self._answered: list[_Place] = []
         self._lock = threading.Lock()
         self._sender = ThreadPoolExecutor(1, "taskflow-steps")
 
@@ -64,8 +65,8 @@ class _Line:
         answered = threading.Lock()
         answered.acquire()
         place = _Place(step, answered.release)
-        if self._join(place):
-            self._send(store)
+        if self._join(place) and self._send(store):
+            self._sender.submit(self._send_all, store)
         answered.acquire()
         return place.is_stored
 
@@ -73,7 +74,7 @@ class _Line:
         answered = asyncio.Event()
         place = _Place(step, partial(asyncio.get_running_loop().call_soon_threadsafe, answered.set))
         if self._join(place):
-            self._sender.submit(self._send, store)
+            self._sender.submit(self._send_all, store)
         await answered.wait()
         return place.is_stored
 
@@ -83,22 +84,36 @@ class _Line:
             self._places.append(place)
             return len(self._places) == 1
 
-    def _send(self, store: Store) -> None:
-        """Sends the first in the line, and leaves any others to the line's own thread."""
+    def _send_all(self, store: Store) -> None:
+        while self._send(store):
+            pass
+
+    def _send(self, store: Store) -> bool:
+        """Sends the first in the line, and says whether others wait.
+
+        Handlers that go on take the GIL, so those are woken only once the others have been sent.
+        """
         sent = self._places[:_MOST_TOGETHER]
-        try:
-            with suppress(Exception):  # It may be the fault of one step, so each now goes alone.
-                answers = store.run(journal.save_steps([place.step for place in sent]))
-                for place, is_stored in zip(sent, answers, strict=True):
-                    place.is_stored = is_stored
-        finally:
-            with self._lock:
-                del self._places[: len(sent)]
-                if self._places:
-                    self._sender.submit(self._send, store)
-            for place in sent:
-                with suppress(RuntimeError):  # Its event loop has closed.
-                    place.wake()
+        with suppress(Exception):  # It may be the fault of one step, so each now goes alone.
+            answers = store.run(journal.save_steps([place.step for place in sent], self._wake))
+            for place, is_stored in zip(sent, answers, strict=True):
+                place.is_stored = is_stored
+        with self._lock:
+            del self._places[: len(sent)]
+            self._answered += sent
+            others_wait = bool(self._places)
+        if not others_wait:
+            self._wake()
+        return others_wait
+
+    def _wake(self) -> None:
+        with self._lock:
+            answered, self._answered = self._answered, []
+        for place in answered:
+            try:  # noqa: SIM105
+                place.wake()
+            except RuntimeError:  # Its event loop has closed.
+                pass
 
 
 def _line_of(store: Store) -> _Line:

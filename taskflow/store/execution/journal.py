@@ -1,7 +1,7 @@
 """What a running task saves, and reads back in a replay: its steps and its waits."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -118,11 +118,14 @@ def save_step(claim: Claim, key: str, result: bytes, /, **shown: object) -> Op[N
     yield from with_room(Script("save_step", args, [result, _entry(key, shown)], lasts=True))
 
 
-def save_steps(steps: Sequence[FinishedStep]) -> Op[list[bool]]:
+def save_steps(
+    steps: Sequence[FinishedStep], meanwhile: Callable[[], object] | None = None
+) -> Op[list[bool]]:
     """Whether each one was stored. `save_step` says why one was not."""
     args = {"steps": [(step.claim.id, step.claim.token, step.key) for step in steps]}
     blobs = [blob for step in steps for blob in (step.result, _entry(step.key, step.shown))]
-    return list(map(bool, (yield Script("save_steps", args, blobs, lasts=True))))
+    script = Script("save_steps", args, blobs, lasts=True, meanwhile=meanwhile)
+    return list(map(bool, (yield script)))
 
 
 def _entry(key: str, shown: Mapping[str, object]) -> bytes:
