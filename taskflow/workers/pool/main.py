@@ -24,12 +24,16 @@ from taskflow.workers.shared_memory import SharedMemory
 
 log = logging.getLogger("taskflow.worker")
 
+_YOUNG_OBJECTS = 10_000
+
 
 def main() -> None:
     pipe, (shared_file,) = processes.join_parent()
     assignment: Assignment = pipe.recv()
     shared = SharedMemory(shared_file, assignment.concurrency)
     os.close(shared_file)
+    # The claims in hand would set off the default all the time. An app may set its own.
+    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         application = Application(assignment)
         worker_id = _join_when_possible(application, pipe)

@@ -3,6 +3,7 @@
 -- A change is {entry, its stamp}, and for a task that is here and has ended also {its fields,
 -- some of its dependencies, its log lines}.
 local Key = require('base.keys')
+local Payloads = require('tasks.payloads')
 local Upstream = require('tasks.upstream')
 local int = require('base.text').int
 local read = require('base.commands').read
@@ -26,7 +27,7 @@ for i = 1, #found, 2 do
   local key = Key.task(id)
   local task, change = read(key, { 'created_at', 'status', 'name', 'blockers' }), { found[i], int(found[i + 1]) }
   if task.created_at == created_at and task.status ~= 'pending' and task.status ~= 'running' then
-    change[3] = weighed(call('HGETALL', key))
+    change[3] = weighed(Payloads.read_with_task(key))
     table.insert(change[3], 'catalog_redact')
     table.insert(change[3], call('HGET', Key.catalog_redact, task.name or '') or '')
     change[4] = task.blockers and weighed(Upstream.sample(id)) or {}

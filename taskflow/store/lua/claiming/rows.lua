@@ -6,6 +6,8 @@
 --   id, payload, created_at, fairness key                          for each claim
 --
 -- What is absent or has its default is false. Only claims that completions.lua can end have a version.
+local Payloads = require('tasks.payloads')
+
 local Rows = {}
 
 local function unusual(task, attempt)
@@ -24,7 +26,7 @@ end
 -- For a task that is known to belong in this row.
 function Rows.extend(row, task)
   local n = #row
-  row[n + 1], row[n + 2], row[n + 3], row[n + 4] = task.id, task.payload or '', task.created_at, task.fair_key or false
+  row[n + 1], row[n + 2], row[n + 3], row[n + 4] = task.id, Payloads.of(task), task.created_at, task.fair_key or false
 end
 
 -- Gives the row that it went in.

@@ -4,6 +4,7 @@
 -- against what is left once it is masked.
 local C = require('constants')
 local Key = require('base.keys')
+local Payloads = require('tasks.payloads')
 local Queue = require('tasks.queues')
 local read = require('base.commands').read_if_hash
 local call = redis.call
@@ -59,9 +60,8 @@ function Matching.check(id, filter)
   end
   if not filter.texts then return task, 0 end
 
-  local large = call('HMGET', Key.task(id), 'payload', 'error')
   local content = string.lower(id .. '\n' .. (task.name or '') .. '\n' .. (task.meta or '') .. '\n'
-    .. (large[1] or '') .. '\n' .. (large[2] or ''))
+    .. (Payloads.read(Key.task(id)) or '') .. '\n' .. (call('HGET', Key.task(id), 'error') or ''))
   for _, text in ipairs(filter.texts) do
     if contains(content, text) then return task, #content end
   end

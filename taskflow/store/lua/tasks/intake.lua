@@ -9,6 +9,7 @@ local Life = require('tasks.lifecycle')
 local Limits = require('limits.lanes')
 local Memory = require('server.memory')
 local Outbox = require('server.outbox')
+local Payloads = require('tasks.payloads')
 local Queue = require('tasks.queues')
 local Stats = require('server.stats')
 local Task = require('tasks.record')
@@ -65,7 +66,7 @@ end
 
 local function store(id, hash, fields, flat, payload)
   local created_at = ctx.stamp()
-  call('HSET', hash, 'status', 'pending', 'created_at', created_at, 'payload', payload, unpack(flat))
+  call('HSET', hash, 'status', 'pending', 'created_at', created_at, Payloads.fields(payload, unpack(flat)))
   if fields.needs then Blobs.keep(id, hash, 'payload', payload) end
   Buffer.index(Key.created, id, created_at)
   Index.add(created_at, fields)

@@ -4,6 +4,7 @@ local Buffer = require('base.buffers')
 local C = require('constants')
 local Fields = require('tasks.fields')
 local Key = require('base.keys')
+local Payloads = require('tasks.payloads')
 local Stats = require('server.stats')
 local ctx = require('base.context')
 local refuse = require('base.refuse')
@@ -55,7 +56,8 @@ function Task.load(id)
 end
 
 -- What tasks that are submitted alike may still each have for themselves. Scripts only pass these on.
-local OWN = { payload = true, meta = true, key = true, fair_key = true }
+local OWN = { meta = true, key = true, fair_key = true }
+for _, name in ipairs(Payloads.NAMES) do OWN[name] = true end
 
 -- Makes `task` stand for another, if their fields differ in no more than that. Gives the bytes that differ.
 local function refill(task, flat)

@@ -3,6 +3,7 @@ local Blobs = require('tasks.blobs')
 local Index = require('search.index')
 local Journal = require('durable.journal')
 local Life = require('tasks.lifecycle')
+local Payloads = require('tasks.payloads')
 local Stats = require('server.stats')
 local Task = require('tasks.record')
 local int = require('base.text').int
@@ -21,7 +22,7 @@ return function(task, flat, payload)
   for _, field in ipairs(call('HKEYS', task.hash)) do
     if not KEPT[string.match(field, '^[^:]*')] then call('HDEL', task.hash, field) end
   end
-  call('HSET', task.hash, 'payload', payload, unpack(flat))
+  call('HSET', task.hash, Payloads.fields(payload, unpack(flat)))
   Blobs.keep(task.id, task.hash, 'payload', payload)
   -- Saved steps were worked out from the old payload.
   Journal.discard(task.id)

@@ -2,6 +2,7 @@
 -- Answers {the fields by which to compare each of the first of `ids`, how many of the ids that covers}.
 -- A task with a large payload or result comes without either, and is marked `large`.
 local Key = require('base.keys')
+local Payloads = require('tasks.payloads')
 local read = require('base.commands').read
 local call = redis.call
 local args = ...
@@ -20,7 +21,7 @@ for n, id in ipairs(args.ids) do
     if call('HSTRLEN', key, 'payload') + call('HSTRLEN', key, 'result') > LARGE_BYTES then
       task.large = '1'
     else
-      task.payload, task.result = unpack(call('HMGET', key, 'payload', 'result'))
+      task.payload, task.result = Payloads.read(key), call('HGET', key, 'result')
     end
     task.catalog_redact = call('HGET', Key.catalog_redact, task.name or '')
     local fields = {}

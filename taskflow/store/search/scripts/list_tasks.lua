@@ -4,6 +4,7 @@
 -- id, its stamp}, and with `shown` also {its fields, whether its queue is paused}.
 local Key = require('base.keys')
 local Matching = require('search.matching')
+local Payloads = require('tasks.payloads')
 local Queue = require('tasks.queues')
 local int = require('base.text').int
 local read = require('base.commands').read
@@ -25,7 +26,7 @@ local function shown(key)
   local handler_spoke = task.error or task.note or string.find(task.progress or '', '"note"', 1, true)
   local needs_mask = handler_spoke or args.filter.texts or args.filter.key or args.filter.fair_key
   if needs_mask or task.meta or call('HSTRLEN', key, 'payload') <= PREVIEW_BYTES then
-    task.payload = call('HGET', key, 'payload')
+    task.payload = Payloads.read(key)
   end
   if task.status == 'completed' and (needs_mask or call('HSTRLEN', key, 'result') <= SMALL_RESULT_BYTES) then
     task.result = call('HGET', key, 'result')

@@ -7,6 +7,7 @@ local Index = require('search.index')
 local Journal = require('durable.journal')
 local Life = require('tasks.lifecycle')
 local Limits = require('limits.lanes')
+local Payloads = require('tasks.payloads')
 local Task = require('tasks.record')
 local Unique = require('tasks.unique')
 local call = redis.call
@@ -30,6 +31,7 @@ for field, value in pairs(filled) do
 end
 if blobs[1] then
   Index.renew(task)
-  Task.save(task, 'payload', blobs[1], 'former_secrets', blobs[2])
+  Payloads.erase(task.hash)
+  Task.save(task, Payloads.fields(blobs[1], 'former_secrets', blobs[2]))
   Blobs.keep(task.id, task.hash, 'payload', blobs[1])
 end
