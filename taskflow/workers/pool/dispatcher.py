@@ -192,7 +192,7 @@ class Dispatcher:
             self._reconcile()
         elif batch.more and appetite.ahead and not batch.claims and not appetite.now:
             self._prefetch.forget()  # What is next may not be claimed ahead, so stop asking.
-        self.slots.low_water = self._prefetch.ahead // 2
+        self.slots.low_water = self._prefetch.low_water
 
     def _take_reports(self, now: float) -> list[Report]:
         reports: list[Report] = []
@@ -226,8 +226,9 @@ class Dispatcher:
         most = min(2 * MOST_PER_EXCHANGE, len(self._free_cells))
         room = 0 if self.draining or is_behind else most
         now = max(0, min(room, self.slots.free - len(self._arrived)))
-        # Half at a time, so that the slots work through one batch while Redis prepares the next.
-        wanted = min(self._prefetch.ahead - self._in_hand(), self.slots.low_water)
+        # Never all at once, so that slots work through one batch while Redis prepares the next.
+        low_water = self.slots.low_water
+        wanted = self._prefetch.ahead - max(self._in_hand(), low_water) if low_water else 0
         ahead = max(0, min(room - now, wanted))
         return Appetite(now, ahead, self._application.assignment.queues)
 

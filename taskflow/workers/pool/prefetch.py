@@ -17,11 +17,13 @@ class Prefetch:
         self._rate = 0.0
         self._at = 0.0
         self._round_trip = math.inf
+        self._last_exchange = 0.0
         # Enough work to cover a round trip, and little enough that urgent work is not kept waiting.
         self._in_hand_seconds = 0.03
 
     def note_exchange(self, seconds: float) -> None:
         """The quickest of late is the one with the least in it besides the network."""
+        self._last_exchange = seconds
         self._round_trip = min(seconds, self._round_trip * 1.01, _LONGEST_ROUND_TRIP)
         self._in_hand_seconds = max(0.03, 5 * self._round_trip)
 
@@ -37,6 +39,12 @@ class Prefetch:
     @property
     def ahead(self) -> int:
         return min(_MOST_AHEAD, int(self._rate * self._in_hand_seconds))
+
+    @property
+    def low_water(self) -> int:
+        """With so many left in hand, ask for more: late, for few exchanges, yet in good time."""
+        used_meanwhile = int(self._rate * 3 * self._last_exchange)
+        return min(self.ahead // 2, max(self.ahead // 4, used_meanwhile, 1))
 
     @property
     def patience(self) -> float:
