@@ -8,7 +8,7 @@ import math
 import mmap
 
 # The claims that a pool may hold beyond one for each slot: in hand, or ended but not yet reported.
-SPARE_CELLS = 1536
+SPARE_CELLS = 2304
 
 _TICKET_BYTES = 112
 _PULSE, _FETCHED_AT, _FIRST_DEADLINE = range(3)

@@ -15,9 +15,10 @@ from taskflow.core.times import from_micros
 from taskflow.store.blobs import references
 from taskflow.store.calls import Command, Key, Op, Script
 
-# Each way, so that one exchange stays within `SCRIPT_TASKS`. Twice as many may be claimed, or be
-# reported in lots, since that takes less than half the time.
+# Each way, so that one exchange stays within `SCRIPT_TASKS`.
 MOST_PER_EXCHANGE = 250
+# Claims, and completions that go in lots, take Redis less than a third of the time.
+MOST_IN_LOTS = 3 * MOST_PER_EXCHANGE
 
 Ending = Literal[
     "completed",

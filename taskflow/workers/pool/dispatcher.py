@@ -14,7 +14,13 @@ from taskflow.runtime.outages import OutageLog
 from taskflow.store.calls import Key, Op
 from taskflow.store.client.refusals import LeaseLost
 from taskflow.store.execution import claims
-from taskflow.store.execution.claims import MOST_PER_EXCHANGE, Appetite, Claim, Report
+from taskflow.store.execution.claims import (
+    MOST_IN_LOTS,
+    MOST_PER_EXCHANGE,
+    Appetite,
+    Claim,
+    Report,
+)
 from taskflow.workers.pool.application import Application
 from taskflow.workers.pool.jobs import STUCK_SECONDS, Job, runner_for
 from taskflow.workers.pool.prefetch import Prefetch
@@ -197,10 +203,10 @@ class Dispatcher:
     def _take_reports(self, now: float) -> list[Report]:
         reports: list[Report] = []
         durations: list[float] = []
-        ended, size, room = self.slots.ended, 0, 2 * MOST_PER_EXCHANGE
+        ended, size, room = self.slots.ended, 0, MOST_IN_LOTS
         while ended and room > 0 and size < SCRIPT_BYTES // 2:
             job, report = ended.popleft()
-            room -= 1 if report.ending == "completed" and report.claim.version else 2
+            room -= 1 if report.ending == "completed" and report.claim.version else 3
             if report.failure:
                 size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)
@@ -223,7 +229,7 @@ class Dispatcher:
     def _appetite(self) -> Appetite:
         # One exchange can claim more elements of batches than it can report.
         is_behind = len(self.slots.ended) >= MOST_PER_EXCHANGE
-        most = min(2 * MOST_PER_EXCHANGE, len(self._free_cells))
+        most = min(MOST_IN_LOTS, len(self._free_cells))
         room = 0 if self.draining or is_behind else most
         now = max(0, min(room, self.slots.free - len(self._arrived)))
         # Never all at once, so that slots work through one batch while Redis prepares the next.

@@ -2,7 +2,7 @@
 
 import math
 
-_MOST_AHEAD = 1000
+_MOST_AHEAD = 1500
 # Beyond this, a slow answer is more likely an outage than a distance.
 _LONGEST_ROUND_TRIP = 0.15
 

@@ -105,6 +105,7 @@ local function consider(group, key, entry)
     Task.start(task, worker.token)
     Rows.extend(last_row, task)
     tickets[#tickets + 1], room, starts = task.id .. ticket_suffix, room - 1, starts + 1
+    looks_left = looks_left + 0.5 -- It took half the time, at most.
     return true, task
   end
 
@@ -215,13 +216,14 @@ end
 -- The groups take turns, for up to `most` starts in all.
 local function serve(groups, most)
   local goal = starts + most
-  while groups[1] and starts < goal and looks_left > 0 and not is_over do
+  while groups[1] and starts < goal and looks_left >= 1 and not is_over do
     local group = table.remove(groups, 1)
     if group.entry and group.entry.batch then
       take_batch(group)
     else
-      local share = math.min(math.ceil((goal - starts) / (#groups + 1)), looks_left)
-      looks_left = looks_left - Entries.take(group, share, consider)
+      local share = math.min(math.ceil((goal - starts) / (#groups + 1)), math.floor(looks_left))
+      local looks = Entries.take(group, share, consider)
+      looks_left = looks_left - looks
     end
     if groups.has_rivals then call('ZADD', Key.ready(Queue.index_of(group.name)), 'XX', ctx.stamp(), group.name) end
     if group.depth > 0 and not group.is_closed then groups[#groups + 1] = group end
@@ -243,7 +245,7 @@ function Claims.take(asker)
   for level, priority in ipairs(C.PRIORITIES) do
     levels[level] = Groups.open(priority, worker.queues, math.min(room + 2, MOST_GROUPS), aside, entry_for)
   end
-  while room > 0 and looks_left > 0 and not is_over do
+  while room > 0 and looks_left >= 1 and not is_over do
     local level, most = Priorities.choose(levels, worker.passed, room)
     if not level then break end
     local before = starts
