@@ -52,6 +52,7 @@ class Dispatcher:
         self._worker_id = worker_id
         self._application = application
         self._shared = shared
+        self._concurrency = application.assignment.concurrency
         self._wake = threading.Event()
         self.slots = Slots(application, shared, self._wake)
         self._wake_ups = WakeUps(
@@ -100,11 +101,11 @@ class Dispatcher:
             self._hand_back(now)
             if self.slots.ended or self._wants_to_ask(now):
                 self._exchange(now)
-                # If the next is due, it goes first: busy slots would keep the GIL from it.
-                if not (self.slots.ended and self._in_hand() <= self.slots.low_water):
-                    self._start_arrived()
+                if self._is_waiting_on_store():
+                    continue  # The next goes first, since busy slots would keep the GIL from it.
+                self._start_arrived()
                 # Letting reports gather makes for fewer, larger exchanges.
-                if last_round or self._in_hand() <= self.slots.low_water:
+                if last_round or len(self.slots.backlog) <= self.slots.low_water:
                     continue
             elif last_round:
                 return
@@ -114,8 +115,9 @@ class Dispatcher:
             in_a_hurry = self.slots.backlog or self.draining
             self._wake.wait(_TICK_SECONDS if in_a_hurry else self._next_poll() - time.monotonic())
 
-    def _in_hand(self) -> int:
-        return len(self.slots.backlog) + len(self._arrived)
+    def _is_waiting_on_store(self) -> bool:
+        """Whether the slots got through nearly all that was in hand during one exchange."""
+        return len(self.slots.ended) > len(self.slots.backlog) + self._concurrency
 
     def _start_arrived(self) -> None:
         if self._arrived:
@@ -157,7 +159,7 @@ class Dispatcher:
         return now >= self._next_poll() or (self._work_remains and has_room)
 
     def _only_stuck_remain(self, now: float) -> bool:
-        busy = self._application.assignment.concurrency - self.slots.free
+        busy = self._concurrency - self.slots.free
         busy += len(self.slots.loans.lenders)
         return busy == sum(job.is_stuck(now) for job in list(self.slots.running))
 
@@ -233,8 +235,8 @@ class Dispatcher:
         room = 0 if self.draining or is_behind else most
         now = max(0, min(room, self.slots.free - len(self._arrived)))
         # Never all at once, so that slots work through one batch while Redis prepares the next.
-        low_water = self.slots.low_water
-        wanted = self._prefetch.ahead - max(self._in_hand(), low_water) if low_water else 0
+        low_water, in_hand = self.slots.low_water, len(self.slots.backlog) + len(self._arrived)
+        wanted = self._prefetch.ahead - max(in_hand, low_water) if low_water else 0
         ahead = max(0, min(room - now, wanted))
         return Appetite(now, ahead, self._application.assignment.queues)
 
