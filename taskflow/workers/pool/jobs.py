@@ -47,8 +47,8 @@ class Job:
 
     def interrupt(self, now: float) -> None:
         self.interrupted_at = now
-        if self.task:
-            self.task.cancelled = True
+        if task := self.task:
+            task.cancelled = True
         if kill := self.kill:
             kill()
 

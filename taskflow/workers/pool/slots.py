@@ -157,6 +157,8 @@ class Slots:
         self.running.discard(job)
         if self.loans.waits:
             self.loans.end(job)
+        if not job.claim.elements:
+            job.task = job.kill = None  # Freeing them now is much cheaper than once they are cold.
         following = self._next_job()
         if len(self.backlog) <= self.low_water and not self._wake.is_set():
             self._wake.set()
@@ -219,8 +221,8 @@ class Slots:
         """It ends its job itself, since a callback would cost a turn of the loop."""
         assert job.definition and job.task
         report = await execution.arun(job.definition, job.task, self._application.traced)
-        attempt = asyncio.current_task()
-        assert attempt
+        attempt = job.task.runner
+        assert isinstance(attempt, asyncio.Task)
         attempt.remove_done_callback(self._end_cancelled)
         self._context.run(self._end_on_loop, self._attempts.pop(attempt), report)
 

@@ -62,8 +62,8 @@ class Watchdog:
         running = list(dispatcher.slots.running)
         for job in running:
             if job.interrupted_at:
-                if job.task and now - job.interrupted_at > _PROGRAMS_SECONDS:
-                    programs.kill(job.task)
+                if (task := job.task) and now - job.interrupted_at > _PROGRAMS_SECONDS:
+                    programs.kill(task)
             elif now >= job.deadline:
                 dispatcher.slots.report_early(job, _timed_out(job, now))
                 job.interrupt(now)
