@@ -73,12 +73,15 @@ class Returns:
 
     def encode_step(self, result: Any) -> bytes:
         """A step's result, which only `rebuild` reads. Raises `InvalidInput`."""
+        if encoding.is_flat(result) and not self._shape.has_union:
+            return jsonio.encode(result, "result")
         return self._encode(result, "exact")[0]
 
     def rebuild(self, data: bytes) -> Any:
-        with suppress(*_UNUSABLE):
-            return self._adapter.validate_json(data, by_name=True)
-        return jsonio.decode(data)
+        try:
+            return self._adapter.validator.validate_json(data, by_name=True)
+        except _UNUSABLE:
+            return jsonio.decode(data)
 
     def fault_in(self, data: bytes) -> str | None:
         """Why it does not fit the annotation, in words that quote no value."""
