@@ -93,7 +93,7 @@ def read(token: Token) -> Op[Claim | None]:
     (claim,) = claims.claims_from(stored, row)
     claim.redact = [*claim.redact, *redact.decode().split()]
     paths = " ".join(claim.redact).encode()
-    fields = {"name": row[1], "payload": claim.payload, "redact": paths, "former_secrets": secrets}
+    fields = {"name": row[0], "payload": claim.payload, "redact": paths, "former_secrets": secrets}
     claim._mask = records.mask(fields)
     return claim
 
