@@ -44,6 +44,6 @@ STARVED_SHARE = 20
 RETENTION_SECONDS = 86_400
 RETENTION_MAX = 1_000_000
 
-# What one script may handle, so that none holds Redis for long.
+# What one script may handle, so that none holds Redis for long. Cheap tasks count for less.
 SCRIPT_TASKS = 500
 SCRIPT_BYTES = 2 * MIB

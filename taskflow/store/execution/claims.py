@@ -15,7 +15,7 @@ from taskflow.core.times import from_micros
 from taskflow.store.blobs import references
 from taskflow.store.calls import Command, Key, Op, Script
 
-# Each way, so that one exchange stays within `SCRIPT_TASKS`.
+# Each way, so that one exchange takes no longer than `SCRIPT_TASKS` allows.
 MOST_PER_EXCHANGE = 250
 # Claims, and completions that go in lots, take Redis less than a third of the time.
 MOST_IN_LOTS = 3 * MOST_PER_EXCHANGE
@@ -97,6 +97,11 @@ class Report:
     waits: Sequence[str] = ()
     # It was lost beside others, so the crash may not be its own.
     in_company: bool = False
+
+    @property
+    def goes_in_lot(self) -> bool:
+        is_plain = self.ending == "completed" and not self.redact
+        return is_plain and self.claim.version is not None and self.result[:1] != references.MARK
 
 
 @dataclass(slots=True)
@@ -218,11 +223,10 @@ def _waiting(keys: Sequence[Key], seconds: float) -> Command:
 def _sort_into_lots(reports: Sequence[Report]) -> tuple[list[Report], list[list[Report]]]:
     """Those that go by themselves, and the lots of lua/tasks/completions.lua."""
     singles: list[Report] = []
-    lots: dict[tuple[str, str, str], list[Report]] = defaultdict(list)
+    lots: dict[tuple[str, str, str | None], list[Report]] = defaultdict(list)
     for report in reports:
-        claim = report.claim
-        is_plain = report.ending == "completed" and not report.redact
-        if is_plain and claim.version and report.result[:1] != references.MARK:
+        if report.goes_in_lot:
+            claim = report.claim
             lots[claim.token, claim.name, claim.version].append(report)
         else:
             singles.append(report)

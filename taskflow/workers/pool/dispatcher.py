@@ -167,10 +167,11 @@ class Dispatcher:
         try:
             waited = now - self.slots.backlog[0].claimed_at
         except IndexError:
-            return
+            waited = 0
         if self.draining or waited > self._prefetch.patience:
             self._prefetch.forget()
-            for job in self.slots.withdraw():
+            arrived, self._arrived = self._arrived, []
+            for job in (*reversed(arrived), *self.slots.withdraw()):
                 self.slots.report(job, Report(job.claim, "unstarted"))
 
     def _exchange(self, now: float, wake_up_lists: Sequence[Key] = ()) -> None:
@@ -208,7 +209,7 @@ class Dispatcher:
         ended, size, room = self.slots.ended, 0, MOST_IN_LOTS
         while ended and room > 0 and size < SCRIPT_BYTES // 2:
             job, report = ended.popleft()
-            room -= 1 if report.ending == "completed" and report.claim.version else 3
+            room -= 1 if report.goes_in_lot else MOST_IN_LOTS // MOST_PER_EXCHANGE
             if report.failure:
                 size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)
@@ -229,8 +230,12 @@ class Dispatcher:
         return reports
 
     def _appetite(self) -> Appetite:
-        # One exchange can claim more elements of batches than it can report.
-        is_behind = len(self.slots.ended) >= MOST_PER_EXCHANGE
+        # One exchange can claim more elements of batches than it can report. And what is claimed
+        # before all that is to go back has gone would overtake the rest.
+        unsent = list(self.slots.ended)
+        is_behind = len(unsent) >= MOST_PER_EXCHANGE or any(
+            report.ending == "unstarted" for _, report in unsent
+        )
         most = min(MOST_IN_LOTS, len(self._free_cells))
         room = 0 if self.draining or is_behind else most
         now = max(0, min(room, self.slots.free - len(self._arrived)))
