@@ -52,6 +52,25 @@ def test_those_that_wait_go_in_one_script(app, store, worker, monkeypatch, loses
         assert len(store.run(timeline(attempts[n].id)).items) == 1
 
 
+def test_a_handler_that_is_interrupted_while_it_sends_holds_up_no_later_step(
+    app, store, worker, monkeypatch
+):
+    app.task(lambda: None, name="job").submit_many([{}] * 2)
+    first, second = (RunningTask(store, claim) for claim in worker.claim(2))
+    answer = store._answer
+
+    def interrupted(call):
+        monkeypatch.setattr(store, "_answer", answer)
+        raise KeyboardInterrupt
+
+    assert first.step("warm", abs, -1) == 1
+    monkeypatch.setattr(store, "_answer", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        first.step("n", abs, -1)
+
+    assert second.step("n", abs, -2) == 2
+
+
 def test_async_steps_go_together_and_a_cancelled_one_holds_none_up(app, store, worker, monkeypatch):
     app.task(lambda: None, name="job").submit_many([{}] * 50)
     attempts = [RunningTask(store, claim) for claim in worker.claim(50)]

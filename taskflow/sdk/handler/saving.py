@@ -72,7 +72,7 @@ class _Line:
 
     async def asave(self, store: Store, step: FinishedStep) -> bool:
         answered = asyncio.Event()
-        place = _Place(step, partial(asyncio.get_running_loop().call_soon_threadsafe, answered.set))
+        place = _Place(step, partial(_set, asyncio.get_running_loop(), answered))
         if self._join(place):
             self._sender.submit(self._send_all, store)
         await answered.wait()
@@ -94,10 +94,15 @@ class _Line:
         Handlers that go on take the GIL, so those are woken only once the others have been sent.
         """
         sent = self._places[:_MOST_TOGETHER]
-        with suppress(Exception):  # It may be the fault of one step, so each now goes alone.
+        try:
             answers = store.run(journal.save_steps([place.step for place in sent], self._wake))
             for place, is_stored in zip(sent, answers, strict=True):
                 place.is_stored = is_stored
+        except Exception:  # It may be the fault of one step, so each now goes alone.
+            pass
+        except BaseException:  # A signal has interrupted this handler, but the line must move on.
+            self._sender.submit(self._send_all, store)
+            raise
         with self._lock:
             del self._places[: len(sent)]
             self._answered += sent
@@ -110,10 +115,12 @@ class _Line:
         with self._lock:
             answered, self._answered = self._answered, []
         for place in answered:
-            try:  # noqa: SIM105
-                place.wake()
-            except RuntimeError:  # Its event loop has closed.
-                pass
+            place.wake()
+
+
+def _set(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(event.set)
 
 
 def _line_of(store: Store) -> _Line:
