@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import math
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -135,18 +136,51 @@ def test_a_read_is_not_taken_for_a_join_of_the_branch_beside_it(app, slow_read, 
     check_both_waits_begin(app, job)
 
 
-def test_a_branch_that_queues_behind_other_tasks_still_begins_its_wait(app, slow_read):
+def in_own_thread(read):
+    threads = ThreadPoolExecutor(1)
+    reading = asyncio.wrap_future(threads.submit(read))
+    threads.shutdown(wait=False)
+    return reading
+
+
+async def first_of(*futures):
+    await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+
+
+@pytest.mark.parametrize(
+    ("begin", "race"),
+    [
+        (in_executor, lambda *futures: next(asyncio.as_completed(futures))),
+        (in_own_thread, first_of),
+    ],
+)
+def test_a_wait_may_lose_a_race_to_what_was_begun_earlier(app, slow_read, begin, race):
+    @app.task
+    async def job():
+        signal, reading = asyncio.create_task(current_task().areceive("never")), begin(slow_read)
+        await asyncio.sleep(0)
+        await race(signal, reading)
+        signal.cancel()
+
+    with testing.queue(app) as queue:
+        job.submit()
+        assert queue.drain() == testing.Drained(completed=1)
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_branch_that_queues_behind_other_tasks_still_begins_its_wait(app, slow_read, is_given):
     client = SimpleNamespace(connections=asyncio.Semaphore(0))
 
-    async def second():
+    async def second(given):
         if not current_task().claim.resumed:
             in_executor(slow_read).add_done_callback(lambda _: client.connections.release())
-            await client.connections.acquire()
+            await (given or client.connections).acquire()
         return await current_task().areceive("second")
 
     @app.task
     async def job():
-        return await asyncio.gather(current_task().areceive("first"), second())
+        queueing = second(client.connections if is_given else None)
+        return await asyncio.gather(current_task().areceive("first"), queueing)
 
     check_both_waits_begin(app, job)
 

@@ -6,8 +6,10 @@ the branch from beginning a wait of its own.
 
 import asyncio
 import dis
+import inspect
 from collections.abc import Callable, Iterator
 from contextvars import Context
+from itertools import chain
 from types import FrameType
 from typing import Any
 
@@ -49,9 +51,11 @@ class Branches:
         # A join may as well be of other things, such as calls in an executor.
         if observed.identity not in self._makers:
             return False
-        if any(each is not awaited and not each.done() for each in observed.new_futures):
+        frames = _frames(branch)
+        others = (*observed.new_futures, *observed.executor_calls, *_plain_futures_given(frames))
+        if any(each is not awaited and not each.done() for each in others):
             return False
-        return _is_gathering(awaited) or _is_in_join(_frames(branch))
+        return _is_gathering(awaited) or _is_in_join(frames)
 
     def is_queueing(self, branch: Branch) -> bool:
         """Whether it waits for a semaphore that only other branches can be holding."""
@@ -61,9 +65,10 @@ class Branches:
         # A global one, or a client's, may be held by other attempts, which will release it.
         semaphore = frames[-1].f_locals["self"]
         return any(
-            value is semaphore and name != "self"
-            for frame in frames
-            for name, value in frame.f_locals.items()
+            value is semaphore
+            for each in self.tasks
+            for frame in _frames(each)
+            for value in _own_variables(frame)
         )
 
     def have_timeout(self) -> bool:
@@ -82,6 +87,19 @@ def _frames(branch: Branch) -> list[FrameType]:
             coroutine = getattr(coroutine, "cr_await", None)
 
     return list(walk(Observed.of(branch) or branch.get_coro()))
+
+
+def _own_variables(frame: FrameType) -> list[object]:
+    """Those that its function was neither given nor has closed over."""
+    arguments = inspect.getargvalues(frame)
+    given = {*arguments.args, *frame.f_code.co_freevars}
+    return [value for name, value in arguments.locals.items() if name not in given]
+
+
+def _plain_futures_given(frames: list[FrameType]) -> list[asyncio.Future[Any]]:
+    """What `wait` was given besides tasks and their gatherings."""
+    given = (each.f_locals["fs"] for each in frames if each.f_code is asyncio.wait.__code__)
+    return [each for each in chain(*given) if type(each) is asyncio.Future]
 
 
 def _is_in_join(frames: list[FrameType]) -> bool:

@@ -30,6 +30,13 @@ class HandlerLoop(asyncio.SelectorEventLoop):
             observed.new_futures.append(future)
         return future
 
+    def run_in_executor(self, *call: Any) -> "asyncio.Future[Any]":  # type: ignore[override]
+        future = super().run_in_executor(*call)
+        if observed := self.observing:
+            unfinished = (each for each in observed.executor_calls if not each.done())
+            observed.executor_calls = (*unfinished, future)
+        return future
+
     def call_at(  # type: ignore[override]
         self, when: float, callback: Any, *args: Any, **options: Any
     ) -> asyncio.TimerHandle:
@@ -46,6 +53,8 @@ class Observed(Coroutine[Any, Any, Any]):
     awaited: "asyncio.Future[Any] | None" = None
     context: Context | None = None
     new_futures: "list[asyncio.Future[Any]]"
+    # Since it began.
+    executor_calls: "tuple[asyncio.Future[Any], ...]" = ()
     timeouts: tuple[asyncio.TimerHandle, ...] = ()
 
     def __init__(self, coroutine: Any, loop: HandlerLoop) -> None:
