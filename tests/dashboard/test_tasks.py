@@ -170,3 +170,14 @@ def test_the_keyboard_reaches_a_task(page, store):
     expect(page).to_have_url(re.compile(task_id))
     page.keyboard.type("/no such text\n")
     expect(page.get_by_text("No tasks match")).to_be_visible()
+
+
+def test_no_page_shows_a_secret(page, store, worker):
+    task_id = submit(store, payload={"user": "grace", "password": "hunter2-hunter2"})
+    worker.drain("permanent")
+    group = store.run(tasks.get(task_id)).group
+
+    for path in (f"/ui/dead/{group}", f"/ui/tasks/{task_id}"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("grace")
+        expect(page.locator("main")).not_to_contain_text("hunter2")
