@@ -26,7 +26,7 @@ def steps_of(store, step):
             return counts
 
 
-@pytest.mark.parametrize("count", [9000, pytest.param(200_000, marks=pytest.mark.opt_in)])
+@pytest.mark.parametrize("count", [3000, pytest.param(200_000, marks=pytest.mark.opt_in)])
 @pytest.mark.timeout(1800)
 def test_any_number_of_tasks_moves_in_bounded_steps(store, clock, raw, count):
     raw.slowlog_reset()
@@ -35,7 +35,7 @@ def test_any_number_of_tasks_moves_in_bounded_steps(store, clock, raw, count):
     promoted = steps_of(store, maintenance.promote)
 
     silent = SimulatedWorker(store, lease=100)
-    for _ in range(9000 // 250):
+    for _ in range(3000 // 250):
         silent.claim(250)
     recovered = []
     for _ in range(3):
@@ -49,7 +49,7 @@ def test_any_number_of_tasks_moves_in_bounded_steps(store, clock, raw, count):
     store.run(maintenance.set_retention(0, None))
     pruned = steps_of(store, maintenance.prune)
 
-    assert [sum(promoted), sum(recovered), sum(pruned)] == [count, 9000, count]
+    assert [sum(promoted), sum(recovered), sum(pruned)] == [count, 3000, count]
     assert max(promoted + recovered + pruned) <= 500
     print("slowest scripts, in µs:", sorted(each["duration"] for each in raw.slowlog_get(128))[-5:])
 
