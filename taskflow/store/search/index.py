@@ -140,7 +140,7 @@ class Scan:
         if 0 < len(_READY_FOR.intersection(self._wanted.waiting_for)) < len(_READY_FOR):
             paused = yield Command(("SMEMBERS", Key("paused")))
             terms += [[f"queue={queue.decode()}" for queue in paused], ["batch"]]
-        return terms
+        return terms if any(terms) else []
 
     def _narrowed(self, since: int, until: int, *row: Any) -> Block | None:
         bound, highest, states, stamps, ends, hinted, *postings = row
@@ -148,10 +148,11 @@ class Scan:
         slots = _EVERY_SLOT[: len(states)]
         for posting in postings[:required]:
             slots = _both(slots, posting)
-        unwanted, sharing, sharing_ours, *readiness = postings[required:]
-        slots = slots.translate(None, unwanted + sharing.translate(None, sharing_ours))
-        if slots and readiness:
-            slots = slots.translate(None, self._wrongly_ready(states, *readiness))
+        if slots and self._optional:
+            unwanted, sharing, sharing_ours, *readiness = postings[required:]
+            slots = slots.translate(None, unwanted + sharing.translate(None, sharing_ours))
+            if slots and readiness:
+                slots = slots.translate(None, self._wrongly_ready(states, *readiness))
         if slots and 0 in (is_wanted := states.translate(self._is_wanted)):
             slots = bytes(compress(slots, slots.translate(is_wanted.ljust(256, b"\0"))))
         if not slots:
