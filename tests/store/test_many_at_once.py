@@ -125,7 +125,7 @@ def test_a_step_past_the_limit_leaves_nothing_and_holds_up_no_other(store, worke
     raw.rpush(timeline, *["0 {}"] * (MAX_STEPS - 1))
     steps = [(full, "last"), (full, "too many"), (other, "first")]
 
-    stored = store.run(journal.save_steps([journal.FinishedStep(*s, b"1", {}) for s in steps]))
+    stored = store.run(journal.save_steps([journal.FinishedStep(*s, b"1", b"{}") for s in steps]))
 
     assert stored == [True, False, True]
     assert store.run(journal.read(full.id)).steps == {"last": b"1"}

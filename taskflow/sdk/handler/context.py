@@ -183,7 +183,8 @@ class RunningTask(Durable):
     def refuse_if_stopped(self) -> None:
         if self.cancelled:
             raise AttemptRevoked(f"this attempt of {self.id} was revoked, and may not start steps")
-        self.suspension.refuse_if_unwinding()
+        if self._suspension and self._suspension.waits:
+            self._suspension.refuse_if_unwinding()
 
     def fenced(self, operation: Callable[[claims.Claim], Op[T]]) -> Op[T]:
         """An operation that the store refuses once the claim that it is given has been revoked."""

@@ -38,7 +38,8 @@ class Durable:
         """
         if is_async(function):
             return cast(T, self.astep(label, cast(Any, function), *args, **kwargs))
-        return cast(T, self._open_steps().run(label, partial(function, *args, **kwargs)))
+        result: T = self._open_steps().run(label, partial(function, *args, **kwargs))
+        return result
 
     def astep(
         self, label: str, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs
@@ -160,8 +161,9 @@ class Durable:
 
     def _open_steps(self) -> Steps:
         if self._steps is None:
+            new = Steps(self._task)
             with _opening:
-                self._steps = self._steps or Steps(self._task)
+                self._steps = self._steps or new
         return self._steps
 
     def _open_waits(self) -> Waits:

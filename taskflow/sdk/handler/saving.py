@@ -42,7 +42,7 @@ async def asave(task: "RunningTask", step: FinishedStep) -> None:
 
 def _save_alone(task: "RunningTask", step: FinishedStep) -> None:
     """By itself, a step learns why it was refused, and waits as long as its own attempt can."""
-    alone = journal.save_step(step.claim, step.key, step.result, **step.shown)
+    alone = journal.save_step(step.claim, step.key, step.result, step.entry)
     task.store.run(patiently(alone, task, also=(StoreUnavailable,)))
 
 

@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import to_json
+
 from taskflow.core.errors import InvalidInput, PermanentError
 from taskflow.core.requests import MAX_KEY_CHARS
 from taskflow.core.tasks.steps import sketch
@@ -87,7 +89,7 @@ class _Use:
         return hashlib.sha256(_ADDRESS.sub("", self.given()).encode()).hexdigest()[:16]
 
 
-@dataclass
+@dataclass(slots=True)
 class _Label:
     uses: int = 0
     running: list[_Use] = field(default_factory=list)
@@ -104,12 +106,13 @@ class Steps:
         self._task = task
         self._labels: dict[str, _Label] = {}
         self._lock = threading.Lock()
+        self._working = task.suspension.working
 
     def run(self, label: str, call: partial[Any]) -> Any:
         use = self._begin(label, call)
-        with use, self._task.suspension.working:
+        with use, self._working:
             self._task.refuse_if_stopped()
-            saved = self._read(use)
+            saved = self._read(use) if self._task.claim.resumed else None
             if saved is None:
                 saved = self._save(use, use.start())
         return use.returns.rebuild(saved)
@@ -123,7 +126,7 @@ class Steps:
             self._task.refuse_if_stopped()
             saved = await self._aread(use) if self._task.claim.resumed else None
             if saved is None:
-                with self._task.suspension.working:
+                with self._working:
                     saved = await self._asave(use, await use.start())
         return use.returns.rebuild(saved)
 
@@ -199,14 +202,14 @@ class Steps:
                 key = self._key_by_arguments(use)
                 state.uses_by_arguments[use.arguments] += 1
         data = use.returns.encode_step(result)
-        seconds = round(time.monotonic() - use.started_at, 6)
-        shown = {
+        entry = {
+            "key": key,
             "label": use.label,
-            "seconds": seconds,
+            "seconds": int((time.monotonic() - use.started_at) * 1e6) / 1e6,
             "input": use.input,
             "result": sketch(result),
         }
-        return journal.FinishedStep(self._task.claim, key, data, shown)
+        return journal.FinishedStep(self._task.claim, key, data, to_json(entry))
 
     def _key_by_arguments(self, use: _Use) -> str:
         earlier = use.state.uses_by_arguments.setdefault(use.arguments, 0)

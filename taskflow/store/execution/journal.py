@@ -1,10 +1,10 @@
 """What a running task saves, and reads back in a replay: its steps and its waits."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -22,12 +22,13 @@ from taskflow.store.execution.claims import Claim
 from taskflow.store.tasks import submissions
 
 
-class FinishedStep(NamedTuple):
+@dataclass(slots=True)
+class FinishedStep:
     claim: Claim
     key: str
     result: bytes
-    # For the timeline.
-    shown: Mapping[str, object]
+    # For the timeline: JSON with `key` and `label`, and perhaps `seconds`, `input` and `result`.
+    entry: bytes
 
 
 @dataclass(slots=True)
@@ -111,11 +112,12 @@ def read_step(task_id: str, key: str) -> Op[bytes | None]:
     return saved and (yield from values.resolve(saved))
 
 
-def save_step(claim: Claim, key: str, result: bytes, /, **shown: object) -> Op[None]:
-    """`shown` is for the timeline. Raises `AttemptRevoked` or `StoreFull`."""
+def save_step(claim: Claim, key: str, result: bytes, entry: bytes | None = None) -> Op[None]:
+    """`entry` is as in `FinishedStep`. Raises `AttemptRevoked` or `StoreFull`."""
     args = {"id": claim.id, "token": claim.token, "key": key}
     result = yield from values.put(result, "result", holder=claim)
-    yield from with_room(Script("save_step", args, [result, _entry(key, shown)], lasts=True))
+    entry = entry or to_json({"key": key, "label": key})
+    yield from with_room(Script("save_step", args, [result, entry], lasts=True))
 
 
 def save_steps(
@@ -123,13 +125,9 @@ def save_steps(
 ) -> Op[list[bool]]:
     """Whether each one was stored. `save_step` says why one was not."""
     args = {"steps": [(step.claim.id, step.claim.token, step.key) for step in steps]}
-    blobs = [blob for step in steps for blob in (step.result, _entry(step.key, step.shown))]
+    blobs = [blob for step in steps for blob in (step.result, step.entry)]
     script = Script("save_steps", args, blobs, lasts=True, meanwhile=meanwhile)
     return list(map(bool, (yield script)))
-
-
-def _entry(key: str, shown: Mapping[str, object]) -> bytes:
-    return to_json({"key": key, "label": key, **shown})
 
 
 def check(
