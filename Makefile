@@ -79,6 +79,7 @@ check: $(INSTALLED) $(NODE_MODULES) ## Lint, and check types and import rules
 chaos: $(INSTALLED) ## Run 100,000 tasks through random faults; ARGS="--seed 7" repeats a run
 	$(BIN)/python -m tests.chaos.run $(ARGS)
 	$(if $(ARGS),,$(BIN)/python -m tests.outbox.fault_run)
+	$(if $(ARGS),,$(BIN)/pytest -n 4 --dist loadgroup -m 'faults and not opt_in')
 
 bench: $(BIN)/uv ## Measure Taskflow beside other queues; ARGS="drain" picks a part
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python benchmarks/.venv

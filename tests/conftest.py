@@ -24,7 +24,7 @@ pytest_plugins = [
 _SETTING_PREFIXES = ("TASKFLOW_", "REDIS_", "WORKER_", "OPENAI_", "OTEL_")
 _SHARING = ("dashboard", "interop")
 # Folders whose files are long, so that a run which left one to the end would wait for it alone.
-_SLOW = {name: n for n, name in enumerate((*_SHARING, "chaos", "local", "migration", "workers"))}
+_SLOW = {name: n for n, name in enumerate((*_SHARING, "local", "migration", "workers"))}
 
 
 def pytest_configure():

@@ -11,6 +11,8 @@ from taskflow.api.http.pages import BUILT
 from tests.api.fixtures import running_api
 
 PATIENCE_MS = 45_000
+# The lightest first.
+_BROWSERS = ("chromium-headless-shell", "chromium", "google-chrome")
 # Each window would start processes for its toolbar. This takes the place of Playwright's own list,
 # so it also has those of its entries that keep the browser off the network.
 _UNUSED_FEATURES = """
@@ -28,7 +30,7 @@ def browser():
         if shutil.which("npm"):
             pytest.fail("build the dashboard first: cd frontend && npm ci && npm run build")
         pytest.skip("building the dashboard needs Node.js")
-    names = (os.environ.get("TASKFLOW_TEST_BROWSER"), "chromium", "google-chrome")
+    names = (os.environ.get("TASKFLOW_TEST_BROWSER"), *_BROWSERS)
     program = next((path for name in names if name and (path := shutil.which(name))), None)
     if not program:
         pytest.skip("install chromium, or name a browser in TASKFLOW_TEST_BROWSER")

@@ -14,6 +14,7 @@ def submitted(site):
     return site.app.metrics().totals.submitted
 
 
+@pytest.mark.faults
 @pytest.mark.parametrize("backend", ["rpc", "redis"])
 def test_outcomes_reach_the_producer_from_the_next_bridge(site, queue, tmp_path, backend):
     backend = "rpc://" if backend == "rpc" else site.results_url
@@ -54,6 +55,7 @@ def test_a_message_stored_but_not_acknowledged_makes_one_task(site, queue):
     assert (submitted(site) - before, site.waiting_in(queue)) == (1, 0)
 
 
+@pytest.mark.faults
 def test_a_kill_in_a_stream_of_messages_loses_and_repeats_none(site, queue):
     before = submitted(site)
     with site.producer(queue) as producer:
@@ -66,6 +68,7 @@ def test_a_kill_in_a_stream_of_messages_loses_and_repeats_none(site, queue):
     assert submitted(site) - before == 500
 
 
+@pytest.mark.faults
 def test_the_bridge_outlives_outages_of_the_store_and_the_broker(site, queue):
     # It would drop a message that the bridge handed back even once.
     strict = Queue(queue, queue_arguments={"x-queue-type": "quorum", "x-delivery-limit": 0})
@@ -88,6 +91,7 @@ def test_the_bridge_outlives_outages_of_the_store_and_the_broker(site, queue):
     assert site.rabbitmq.password not in bridge.output
 
 
+@pytest.mark.faults
 def test_results_wait_out_retention_and_an_outage_of_the_backend(site, queue):
     with Proxy(site.redis.port) as backend, site.producer(queue, site.results_url) as producer:
         backend.drop_replies(lambda _: True)
@@ -102,6 +106,7 @@ def test_results_wait_out_retention_and_an_outage_of_the_backend(site, queue):
         assert result.get(12) == 7
 
 
+@pytest.mark.faults
 def test_messages_wait_for_a_first_worker_and_refused_ones_can_be_replayed(site, queue):
     tenant = {"TASKFLOW_TENANT": "fresh"}
     bridge = site.bridge(queue, "--no-events", **tenant)

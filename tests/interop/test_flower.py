@@ -1,6 +1,7 @@
 """An unmodified Flower, read through its own API."""
 
 import httpx2
+import pytest
 
 from taskflow.interop.flower import Monitor
 from tests.support.servers import free_port
@@ -40,6 +41,7 @@ class Flower:
         return self.process.until(find, f"{task_id} to be {state}")
 
 
+@pytest.mark.faults
 def test_flower_lists_workers_and_tasks_across_a_kill_of_the_bridge(site, queue, tmp_path):
     flower, bridge = Flower(site), site.bridge(queue)
     [pool] = pools_of(site.worker, site.store)

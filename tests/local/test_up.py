@@ -121,6 +121,7 @@ def test_ctrl_c_lets_tasks_finish_stops_everything_and_keeps_everything(up, shel
     assert later.get().waiting_for == "time"
 
 
+@pytest.mark.faults
 def test_after_kill_9_nothing_is_left_and_a_restart_waits_its_turn(up, shell):
     first = up("api")
     running = start_gated(shell)
@@ -136,6 +137,7 @@ def test_after_kill_9_nothing_is_left_and_a_restart_waits_its_turn(up, shell):
     assert outcomes(shell, running) == ["completed"]
 
 
+@pytest.mark.faults
 def test_a_dead_store_is_replaced_and_a_second_ctrl_c_does_not_wait(up, shell, monkeypatch):
     monkeypatch.setenv("TASKFLOW_GRACE_SECONDS", "3600")
     monkeypatch.setenv("REDIS_MAXMEMORY", "300mb")

@@ -103,7 +103,8 @@ class RedisServer:
         try:
             # The port could have gone to some other server since it was found free.
             with self._new_client() as client:
-                return client.info("server")["process_id"] == self.process.pid
+                info = client.info()
+            return info["process_id"] == self.process.pid and not info.get("loading")
         except redis.ConnectionError:
             return False
 

@@ -35,6 +35,7 @@ def test_every_kind_of_handler_ends_each_element_by_itself(store, start_worker, 
     assert len({each.result() for each in mixed[1:]}) == 1
 
 
+@pytest.mark.faults
 def test_an_element_that_kills_its_process_is_dead_lettered_alone(start_worker, once):
     start_worker()
     bad, *good = handlers.isolated.submit_many([13, 2, 4, 6])
@@ -43,6 +44,7 @@ def test_an_element_that_kills_its_process_is_dead_lettered_alone(start_worker, 
         once(each.id, "completed")
 
 
+@pytest.mark.faults
 def test_a_call_outlives_cancels_crashes_and_deploys(store, start_worker, once):
     process = start_worker(TASKFLOW_GRACE_SECONDS=0)
     kept = handlers.gated_batch.submit_many(["kept"] * 3)

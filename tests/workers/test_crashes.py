@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from taskflow.store import maintenance, tasks
 from taskflow.store.execution import workers
 from taskflow.store.monitoring import metrics
@@ -44,6 +46,7 @@ def test_a_killed_worker_takes_its_pool_along_and_another_finishes_its_task(
     assert victim.worker_id not in {each.worker_id for each in store.run(workers.live())}
 
 
+@pytest.mark.faults
 def test_a_task_that_holds_the_gil_for_longer_than_the_lease_runs_once(store, start_worker, once):
     for _ in range(2):
         start_worker(TASKFLOW_LEASE_SECONDS=3)

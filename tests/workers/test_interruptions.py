@@ -89,6 +89,7 @@ def test_a_handler_that_holds_the_gil_is_killed_and_its_bystander_is_blameless(
     assert attempt.outcome == ("timeout" if how == "timeout" else "cancelled")
 
 
+@pytest.mark.faults
 def test_a_worker_takes_work_however_many_of_its_threads_are_stuck(store, start_worker, once):
     worker = start_worker("--concurrency", 3)
     healthy = []

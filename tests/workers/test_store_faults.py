@@ -57,6 +57,7 @@ def test_lost_replies_strand_no_claim_and_count_no_attempt_twice(store, start_wo
     assert store.run(metrics.overview()).totals.completed == 10
 
 
+@pytest.mark.faults
 def test_a_result_is_kept_through_an_outage_longer_than_the_lease(start_worker, durable):
     server, store = durable
     task_id = submit(store, "gated")

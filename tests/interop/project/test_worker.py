@@ -227,6 +227,7 @@ def test_beat_entries_become_schedules(shop):
         assert bool(handle.result(60)) == is_sent
 
 
+@pytest.mark.faults
 def test_a_kill_loses_nothing(shop, worker, tmp_path):
     gate = str(tmp_path / "gate")
     running = started(chain(shop.s("held", gate, 20), shop.s("add", 1))().parent)

@@ -92,6 +92,7 @@ def test_a_child_forked_during_a_survey_finds_the_primary_by_itself(group, open_
     assert holds(group.primary, submit(store))
 
 
+@pytest.mark.faults
 def test_clients_leave_a_replaced_primary_that_still_takes_writes(tmp_path, open_both):
     with SentinelGroup(tmp_path) as group:
         stores, careful = open_both(group.url), open_both(group.url, timeout=0.5, replicas=1)
