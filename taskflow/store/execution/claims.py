@@ -101,7 +101,7 @@ class Report:
     @property
     def goes_in_lot(self) -> bool:
         is_plain = self.ending == "completed" and not self.redact
-        return is_plain and self.claim.version is not None and self.result[:1] != references.MARK
+        return is_plain and bool(self.claim.version) and self.result[:1] != references.MARK
 
 
 @dataclass(slots=True)
