@@ -109,9 +109,9 @@ def test_pruning_makes_room_for_other_tenants_and_spares_a_small_one(store, serv
         few = submit_many(small, 100)
         SimulatedWorker(small).drain()
         finish_large(SimulatedWorker(store), 60)
-        server.client.config_set("maxmemory", used(store))
         small.run(maintenance.advance_clock(2))
         clock.advance(2)
+        server.client.config_set("maxmemory", used(store))
         exhaust(small, maintenance.prune)
         for _ in range(3):
             exhaust(store, maintenance.prune)
