@@ -29,12 +29,12 @@ from taskflow.store.execution import workers
 from taskflow.store.integrations import outbox
 from taskflow.store.maintenance import SILENT
 from taskflow.store.scripting.constants import FIRST_BUCKET
+from taskflow.store.search.index import READY_FOR
 from taskflow.store.tasks import listing
 
 _ALL = "*"
 _LARGEST_KEYS = 10
 _MOST_FOUND_QUEUES = 100
-_READY: list[WaitingFor] = ["worker", "batch", "resume"]
 _NOT_READY: list[WaitingFor] = ["time", "limit", "dependencies", "signal", "children"]
 _LOSSES_SHOWN_FOR = timedelta(days=1)
 
@@ -118,7 +118,7 @@ def _count_by_own_priority(queue: QueueMetrics) -> Op[None]:
     """A task that was moved ahead, as by a limit that had starved it, waits among the high ones."""
 
     def count(priority: Priority) -> Op[int]:
-        return listing.count(Filter(queue=queue.queue, priority=priority, waiting_for=_READY))
+        return listing.count(Filter(queue=queue.queue, priority=priority, waiting_for=[*READY_FOR]))
 
     high = queue.priorities["high"]
     if high.depth == 0 or (yield from count("high")) >= high.depth:

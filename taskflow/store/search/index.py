@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from taskflow.core.errors import StoreUnavailable
 from taskflow.core.tasks.filters import Filter
-from taskflow.core.tasks.models import DEFAULT_PRIORITY, FINISHED, PRIORITIES
+from taskflow.core.tasks.models import DEFAULT_PRIORITY, FINISHED, PRIORITIES, WaitingFor
 from taskflow.core.times import to_micros
 from taskflow.store.calls import Command, Key, Op, Script
 from taskflow.store.scripting.constants import INDEX_STATES
@@ -21,9 +21,10 @@ from taskflow.store.scripting.constants import INDEX_STATES
 T = TypeVar("T")
 
 LATEST = 2**53 - 1
+# What a task that the index calls ready may wait for.
+READY_FOR: frozenset[WaitingFor] = frozenset({"worker", "batch", "resume"})
 
 _EVERY_SLOT = bytes(range(256))
-_READY_FOR = frozenset({"worker", "batch", "resume"})
 _PENDING = INDEX_STATES.keys() - FINISHED - {"deleted"}
 # Few are read at first, and with their stamps, since one block often fills a page.
 _FIRST_BLOCKS, _MOST_BLOCKS = 2, 250
@@ -137,7 +138,7 @@ class Scan:
         """What no match has; any shared limit, and the wanted one; paused queues, and batches."""
         limit = self._wanted.limited_by
         terms = [self._unwanted, ["shares"] if limit else [], [f"limit={limit}"] if limit else []]
-        if 0 < len(_READY_FOR.intersection(self._wanted.waiting_for)) < len(_READY_FOR):
+        if 0 < len(READY_FOR.intersection(self._wanted.waiting_for)) < len(READY_FOR):
             paused = yield Command(("SMEMBERS", Key("paused")))
             terms += [[f"queue={queue.decode()}" for queue in paused], ["batch"]]
         return terms if any(terms) else []
@@ -171,7 +172,7 @@ class Scan:
             "batch": batched.translate(None, paused),
             "worker": _EVERY_SLOT.translate(None, paused + batched),
         }
-        slots = b"".join(waiting[each] for each in _READY_FOR.difference(self._wanted.waiting_for))
+        slots = b"".join(waiting[each] for each in READY_FOR.difference(self._wanted.waiting_for))
         ready = ord(INDEX_STATES["ready"])
         if states.count(ready) == len(states):
             return slots
@@ -194,7 +195,7 @@ def _states_of(wanted: Filter) -> list[str]:
     if wanted.status:
         states &= _PENDING if wanted.status == "pending" else {wanted.status}
     if wanted.waiting_for:
-        states &= {"ready" if each in _READY_FOR else each for each in wanted.waiting_for}
+        states &= {"ready" if each in READY_FOR else each for each in wanted.waiting_for}
     if wanted.limited_by:
         states &= _PENDING
     if wanted.finished_since or wanted.finished_until:

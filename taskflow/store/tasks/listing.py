@@ -15,7 +15,7 @@ from taskflow.core.times import to_micros
 from taskflow.store.calls import Command, Key, Op, Script, pairs
 from taskflow.store.paging import check_page
 from taskflow.store.search.candidates import Candidate, Walk, candidates, is_walked, stored_filter
-from taskflow.store.search.index import Scan
+from taskflow.store.search.index import READY_FOR, Scan
 from taskflow.store.tasks import records
 
 # Where a page ends must not depend on a candidate that is then left out, or the end would tell of a
@@ -222,7 +222,7 @@ def _wrongly_indexed(wanted: Filter, doubtful: Iterable[list[int]]) -> Op[set[in
 
 def _running_but_indexed(wanted: Filter) -> Op[list[int]]:
     """The stamps of the running tasks that the index takes for matches, since it has them ready."""
-    ready_for = [each for each in wanted.waiting_for if each in ("worker", "batch", "resume")]
+    ready_for = [each for each in wanted.waiting_for if each in READY_FOR]
     if wanted.only_status != "pending" or (wanted.waiting_for and not ready_for):
         return []
     running = _Matches(wanted.with_status("running"), shown=False, waits_while="running")
