@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from taskflow.core.tasks.filters import Filter
+from taskflow.store import tasks
 from taskflow.store.search import operations
 from taskflow.store.tasks import dlq, listing
 from tests.dashboard.steps import confirm, go_to, press, region, rows
@@ -62,6 +63,26 @@ def test_a_customers_failures_are_found_paged_and_all_retried(page, store, worke
     page.locator("main select").last.select_option(index=1)
     expect(page).to_have_url(re.compile(r"audit\?"))
     expect(page.get_by_role("searchbox").first).to_have_value("half typed")
+
+
+def test_a_page_that_empties_turns_back_unless_the_user_is_leaving(page, store):
+    oldest, older, *newer = submit_many(store, 102)
+    page.goto("/ui/tasks")
+    press(page, "Older")
+    expect(page.get_by_text("50 of 102 tasks")).to_be_visible()
+    press(page, "Older")
+    expect(rows(page)).to_have_count(2)
+    for task_id in (oldest, older):
+        store.run(tasks.delete(task_id))
+    expect(page.get_by_text("50 of 100 tasks")).to_be_visible()
+
+    # A link changes the address at once, and the page only when the next one is drawn.
+    page.evaluate("history.pushState(null, '', '/ui/queues')")
+    for task_id in newer[:50]:
+        store.run(tasks.delete(task_id))
+    expect(rows(page)).to_have_count(0)
+    page.evaluate("dispatchEvent(new PopStateEvent('popstate'))")
+    expect(page.get_by_role("heading", name="Queues")).to_be_visible()
 
 
 def test_a_search_for_text_goes_on_by_itself_with_progress(page, store):

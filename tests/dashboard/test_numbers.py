@@ -1,9 +1,10 @@
 """What the dashboard says is true, and leads to what it is about."""
 
 import re
+from contextlib import suppress
 from datetime import timedelta
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from taskflow.core.access.audit import Deed
 from taskflow.core.monitoring.alerts import AlertRule
@@ -16,6 +17,7 @@ from taskflow.store.monitoring import alerts
 from taskflow.store.tasks import dlq
 from tests.dashboard.steps import go_to, press, region, rows, send
 from tests.support.simulation import SimulatedWorker, submit, submit_many
+from tests.support.waiting import until
 
 
 def follow(within, name):
@@ -46,9 +48,15 @@ def test_a_number_lists_just_what_it_counts(page, store, worker, clock):
         expect(rows(page)).to_have_count(count)
         page.go_back()
 
+    def read_median():
+        """Each refresh draws the dots anew, so one may go while it is pointed at."""
+        latency = region(page, "Latency")
+        with suppress(Error):
+            latency.locator(".recharts-line-dot").first.hover(force=True)
+        return re.search(r"Median\s*(\d\S*s)", latency.inner_text())
+
     page.goto("/?type=mail")
-    region(page, "Latency").locator(".recharts-line-dot").first.hover(force=True)
-    expect(region(page, "Latency")).to_contain_text(re.compile(r"Median\s*1\.1s"))
+    assert until(read_median, "the tooltip")[1] == "1.1s"
     expect_listed(page.get_by_role("link", name="Completed · mail 2"), 2)
     expect_listed(page.locator(".recharts-bar-rectangle path").first, 2)
     page.locator(".recharts-bar-rectangle path").nth(1).click()

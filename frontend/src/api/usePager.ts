@@ -24,6 +24,10 @@ export function usePager() {
     cursor,
     forward: (next: string) => turnTo([...trail, ...(cursor ? [cursor] : []), next], false),
     /** To the first page, from a shared address. */
-    back: () => turnTo(trail, true),
+    back() {
+      // A list stays until the next page is drawn. If it empties then, the user must not be brought back.
+      const isShown = new URLSearchParams(window.location.search).get("cursor") === cursor;
+      if (isShown) turnTo(trail, true);
+    },
   };
 }
