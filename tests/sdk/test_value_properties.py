@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import count
 from uuid import UUID
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from pydantic import AliasChoices, BaseModel, Field, SecretStr, create_model
 
@@ -15,6 +15,7 @@ from taskflow import InvalidInput, Taskflow
 from taskflow.core import jsonio
 from taskflow.core.tasks.catalog import Catalog
 from taskflow.sdk.values.results import Returns
+from taskflow.sdk.values.signature import Signature
 
 
 class Colour(Enum):
@@ -128,3 +129,34 @@ def test_a_value_arrives_as_sent_or_is_refused(data):
             assert not must_arrive
         else:
             assert spelled_out(arrived, with_unset) == spelled_out(sent, with_unset)
+
+
+def scalars(a: str, b: int, c: float = 1, d: bool = False, e: int = Field(1, gt=0)): ...
+
+
+SCALARS = st.one_of(
+    st.text(st.characters(), max_size=3), st.integers(), st.floats(), st.booleans(), st.none()
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(
+    st.fixed_dictionaries(
+        {"a": st.text(max_size=3) | SCALARS},
+        optional={"b": st.integers() | SCALARS} | dict.fromkeys("cdef", SCALARS),
+    )
+)
+@example({"a": "", "b": 10**30, "c": 1e308, "d": True, "e": 1})
+@example({"a": "", "b": 1, "e": 0})
+@example({"a": "\ud800", "b": 1})
+@example({"a": ""})
+def test_scalars_get_the_verdict_that_the_validators_would_give(arguments):
+    def verdict(signature):
+        try:
+            return signature.encode(arguments, ())
+        except InvalidInput as error:
+            return str(error)
+
+    quick, thorough = Signature(scalars), Signature(scalars)
+    thorough._scalars = None
+    assert verdict(quick) == verdict(thorough)

@@ -2,13 +2,15 @@
 
 import json
 import random
+import re
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from taskflow.core.bounds import MAX_STEPS
 from taskflow.core.names import new_id
-from taskflow.store import tasks
+from taskflow.store import Store, tasks
 from taskflow.store.execution import journal
 from taskflow.store.execution.claims import Report
 from taskflow.store.monitoring import events, metrics
@@ -30,6 +32,47 @@ OPTIONS = [
 
 def completed(claims):
     return [Report(each, "completed", each.payload, seconds=0.002) for each in claims]
+
+
+def stored_by(store, raw):
+    """Every key of a tenant, with its times and the ids of its events left out."""
+    prefix = f"taskflow:{{{store.tenant}}}:"
+    readers = {
+        b"hash": lambda key: sorted(raw.hgetall(key).items()),
+        b"list": lambda key: raw.lrange(key, 0, -1),
+        b"zset": lambda key: raw.zrange(key, 0, -1),
+        b"string": raw.get,
+        b"stream": lambda key: [fields for _, fields in raw.xrange(key)],
+    }
+    found = {
+        key.decode().removeprefix(prefix): repr(readers[raw.type(key)](key))
+        for key in raw.keys(f"{prefix}*")
+        if not re.search(rb":(stats|meta$)", key)  # These depend on the minute.
+    }
+    return {name: re.sub(r"\d{16}", "T", text) for name, text in found.items()}
+
+
+@pytest.mark.parametrize("used", [{"name"}, submissions._PLAIN], ids=["none", "all"])
+def test_plain_tasks_are_stored_as_any_others_are(store, redis_url, raw, used):
+    options = {"queue": "q", "priority": "high", "timeout": 5, "max_retries": 1, "key": "k"}
+    options |= {"meta": {"a": "1"}, "callback_url": "https://example.com/", "backoff": {"base": 1}}
+    every = dict.fromkeys(used, "x") | new_task(**options).fields
+    fields = {name: every[name] for name in used}
+    with closing(Store(redis_url, new_id("other"), 30)) as other:
+        for count in (2, 120):
+            new = [new_task(payload={"n": "x" * n}) for n in range(count)]
+            alike = [replace(task, fields=fields) for task in new]
+            apart = [replace(task, fields={**fields}) for task in new]
+            assert [next(submissions.submit(each)).name for each in (alike, apart)] == [
+                "enqueue",
+                "submit",
+            ]
+            assert store.run(submissions.submit(alike)) == other.run(submissions.submit(apart))
+        assert stored_by(store, raw) == stored_by(other, raw)
+        assert raw.hget(f"taskflow:{{{store.tenant}}}:meta", "stamp") == raw.hget(
+            f"taskflow:{{{store.tenant}}}:task:{new[-1].id}", "created_at"
+        )
+    assert sum(each.all.submitted for each in store.run(metrics.periods("minute", 5))) == 122
 
 
 @pytest.mark.parametrize("keys", [[None], ["a", "b", "c"]])

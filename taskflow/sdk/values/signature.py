@@ -19,6 +19,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
+from taskflow.core import jsonio
 from taskflow.core.errors import InvalidInput, first_fault
 from taskflow.core.masking import Mask
 from taskflow.core.tasks.shapes import Path, Shape
@@ -32,12 +33,16 @@ from taskflow.sdk.values.json_schema import PublishedSchema
 class Signature:
     """A handler's parameters. Raises `InvalidInput` for one that JSON cannot carry."""
 
+    # The parameters that take any value of one scalar type.
+    _scalars: dict[str, type] | None = None
+
     def __init__(self, function: Callable[..., Any]) -> None:
         fields: dict[str, Any] = {}
         others: dict[str, Any] = {"closed": True}
         self._positions: list[str] = []
         # That of `**kwargs` is under None.
         self._annotations: dict[str | None, Any] = {}
+        self._scalars = {}
         self._adapters: dict[str | None, TypeAdapter[Any]] = {}
         for name, parameter in inspect.signature(function).parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
@@ -53,10 +58,15 @@ class Signature:
                 continue
             self._annotations[name] = annotation
             fields[name] = _field(annotation, parameter.default)
+            if annotation in (str, int, float, bool) and not isinstance(
+                parameter.default, FieldInfo
+            ):
+                self._scalars[name] = annotation
             if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
                 self._positions.append(name)
         self._adopt(TypedDict("Payload", fields, **others))  # type: ignore[operator]
         del self.schema["title"]
+        self._required = set(self.schema.get("required", ()))
 
     def name_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The payload of a call."""
@@ -65,6 +75,8 @@ class Signature:
                 f"takes {len(self._positions)} positional arguments, not {len(args)}", "payload"
             )
         named = dict(zip(self._positions, args, strict=False))
+        if not kwargs:
+            return named
         if repeated := named.keys() & kwargs.keys():
             raise InvalidInput("was given twice", "payload", min(repeated))
         return named | kwargs
@@ -76,6 +88,8 @@ class Signature:
 
     def encode(self, arguments: dict[str, Any], redact: Sequence[str]) -> Encoded:
         """A payload that the REST API would accept, and that rebuilds as these arguments."""
+        if self._fit_by_type(arguments):
+            return Encoded(jsonio.encode(arguments, "payload"), arguments)
         validator = self.validator
         plain = encoding.as_plain(arguments, "payload")
         encoded = plain or encoding.encode(arguments, "payload", validator.shape)
@@ -127,6 +141,15 @@ class Signature:
             return arguments
         # A validator's own message may quote the value.
         raise Mask(payload, redact).fault(fault.within("payload"))
+
+    def _fit_by_type(self, arguments: dict[str, Any]) -> bool:
+        """Whether their types alone show that they fit, and will arrive as they are."""
+        if not (scalars := self._scalars):
+            return False
+        for name, value in arguments.items():
+            if scalars.get(name) is not type(value):
+                return False
+        return self._required.issubset(arguments)
 
     def _adopt(self, payload_type: Any) -> TypeAdapter[Any]:
         try:

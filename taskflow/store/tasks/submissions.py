@@ -10,6 +10,7 @@ import pydantic_core
 from taskflow.core.bounds import MAX_VALUE_BYTES, SCRIPT_BYTES, SCRIPT_TASKS
 from taskflow.core.errors import InvalidInput
 from taskflow.core.names import new_id
+from taskflow.core.tasks.catalog import CALLBACK
 from taskflow.core.tasks.models import Status
 from taskflow.core.tasks.submission import NewTask
 from taskflow.store.blobs import values
@@ -22,6 +23,12 @@ from taskflow.store.execution.claims import Claim
 _BYTES_PER_TASK = 400
 # Tasks that are alike and have none of these take a quarter of the time, so a script takes more.
 _SLOW_TO_STORE = frozenset({"delay", "run_at", "expires", "expires_at", "unique", "needs"})
+_MOST_ALIKE = 2 * SCRIPT_TASKS
+# Fields that are only stored, or name a queue or a limit.
+_PLAIN = frozenset(
+    {"name", "type", "selector", "queue", "priority", "key", "limit", "meta", "redact", "trace"}
+    | {"max_retries", "timeout", "backoff", "callback_url"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +74,12 @@ def submit(
     With `wait`, they are the children that the fence's task waits for. With `inbox`, they take the
     place of those entries of it.
     """
+    has_extras = idempotency or fence or workflow_id or wait or row or inbox
+    if not has_extras and (plain := _plain_script(tasks)):
+        ids = plain.args["ids"]
+        if repeats := (yield from with_room(plain)):
+            return _with_repeats(tasks, ids, repeats)
+        return Accepted(ids, {}, [True] * len(ids))
     args: dict[str, Any] = {}
     if idempotency:
         args["idempotency"] = {
@@ -110,6 +123,16 @@ def submit(
         workflow_id = workflow_id and earlier_workflow
     if is_distinct and not (repeats or earlier):
         return Accepted(ids, {}, [True] * len(ids), workflow_id)
+    return _with_repeats(answered, ids, repeats, bool(earlier), workflow_id)
+
+
+def _with_repeats(
+    tasks: Sequence[NewTask],
+    ids: list[str],
+    repeats: list[bytes],
+    is_resend: bool = False,
+    workflow_id: str | None = None,
+) -> Accepted:
     rows = [each.decode().split() for each in repeats]
     replaced = {proposed: actual for proposed, actual, _ in rows}
     statuses: dict[str, Any] = {actual: status for _, actual, status in rows}
@@ -118,8 +141,8 @@ def submit(
     # An id that was made here can be in the store only because this very call was sent twice.
     seen: set[str] = set()
     created = []
-    for task, task_id in zip(answered, ids, strict=True):
-        was_there = task.has_chosen_id and bool(earlier or task.id in replaced)
+    for task, task_id in zip(tasks, ids, strict=True):
+        was_there = task.has_chosen_id and (is_resend or task.id in replaced)
         created.append(task_id == task.id and task_id not in seen and not was_there)
         seen.add(task_id)
     return Accepted(ids, statuses, created, workflow_id)
@@ -173,9 +196,25 @@ def _are_alike(tasks: Sequence[NewTask]) -> bool:
     ]
 
 
+def _plain_script(tasks: Sequence[NewTask]) -> Script | None:
+    """The call of enqueue.lua, if they are for that."""
+    if not 0 < len(tasks) <= _MOST_ALIKE:
+        return None
+    fields, payloads, size = tasks[0].fields, {}, 0
+    for task in tasks:
+        if task.fields is not fields or task.upstream or task.id in payloads:
+            return None
+        payloads[task.id] = task.payload
+        size += len(task.payload)
+    if size > MAX_VALUE_BYTES or not _PLAIN.issuperset(fields) or fields["name"] == CALLBACK:
+        return None
+    args = {"fields": fields, "ids": [*payloads]}
+    return Script("enqueue", args, [*payloads.values()], acknowledges=True)
+
+
 def _slices(tasks: Sequence[NewTask], largest: int) -> Iterator[_Chunk]:
     fields = tasks[0].fields
-    most = 2 * SCRIPT_TASKS if _SLOW_TO_STORE.isdisjoint(fields) else SCRIPT_TASKS
+    most = _MOST_ALIKE if _SLOW_TO_STORE.isdisjoint(fields) else SCRIPT_TASKS
     size = max(1, min(most, SCRIPT_BYTES // (largest or 1)))
     for start in range(0, len(tasks), size):
         part = tasks[start : start + size]

@@ -19,9 +19,11 @@ local TERM_FIELDS = {
 }
 
 local digests, digest_count = {}, 0
-local additions, changes, last_fields, last_terms, last_state
+local additions, changes, last_fields, last_terms, last_state = {}, {}, nil, nil, nil
 local function reset() additions, changes, last_fields, last_terms, last_state = {}, {}, nil, nil, nil end
-ctx.on_start(reset)
+ctx.on_start(function()
+  if additions[1] or changes[1] then reset() end
+end)
 
 -- A term such as `queue=mail` is stored as a digest, so no key or `meta` value is. A term that
 -- is not a `value`, which any task may have its own of, is marked for postings.lua to keep exactly.

@@ -172,8 +172,7 @@ end
 -- Checks what must hold for a submission, before any of it is stored or staged.
 function Intake.check(chunk)
   for _, fields in ipairs(chunk.templates) do Limits.check_cost(fields) end
-  local crowded = call('HLEN', Key.depths) >= 3000
-  for _, fields in ipairs(crowded and chunk.templates or {}) do
+  for _, fields in ipairs(Queue.is_crowded() and chunk.templates or {}) do
     if call('HEXISTS', Key.depths, Queue.plain_group_of(fields)) == 0 then
       refuse('invalid', '3,000 queue and priority pairs already hold work, which is the limit', 'queue')
     end

@@ -26,16 +26,21 @@ local call = redis.call
 
 local Queue = {}
 
-local pushes, depth_changes, size_changes, left, woken, grown_aside
+local pushes, depth_changes, size_changes, left, grown_aside, woken = {}, {}, {}, {}, {}, {}
 
 local function reset() pushes, depth_changes, size_changes, left, grown_aside = {}, {}, {}, {}, {} end
 
+local function has_changes() return next(depth_changes) or next(size_changes) or next(pushes) end
+
 ctx.on_start(function()
-  reset()
+  if has_changes() then reset() end
   woken = {}
 end)
 
 function Queue.is_paused(queue) return call('SISMEMBER', Key.paused, queue or C.DEFAULT_QUEUE) end
+
+-- Whether no new group may be made.
+function Queue.is_crowded() return call('HLEN', Key.depths) >= 3000 end
 
 -- The queue and priority of a group, and the kind of its tasks if they were set aside.
 function Queue.parts(group)
@@ -166,6 +171,15 @@ function Queue.withdraw(group)
   if string.find(index, '|', 1, true) and call('EXISTS', Key.ready(index)) == 0 then call('SREM', Key.aside, index) end
 end
 
+-- Queues new tasks that have no fairness key, with no wait for a flush. Uses up `stamps`.
+function Queue.push_now(fields, ids, stamps)
+  local group, count = Queue.plain_group_of(fields), #ids
+  for n = 1, count do stamps[n] = ids[n] .. ':' .. stamps[n] end
+  call('RPUSH', Queue.list(group), unpack(stamps))
+  if call('HINCRBY', Key.depths, group, int(count)) == count then Queue.announce(group) end
+  Queue.wake(fields.queue or C.DEFAULT_QUEUE)
+end
+
 -- Keeps the head of a list live, so that it tells the list's age. Answers whether it now is.
 local function drop_stale_head(list)
   for _ = 1, (left[list] or 0) + 100 do
@@ -211,7 +225,7 @@ local function flush_depth(group, change)
 end
 
 function Queue.flush()
-  if not next(depth_changes) and not next(size_changes) then return end
+  if not has_changes() then return end
   for list, entries in pairs(pushes) do call_with_all('RPUSH', list, entries) end
   for group, changes in pairs(size_changes) do flush_sizes(group, changes) end
   for group, change in pairs(depth_changes) do flush_depth(group, change) end
