@@ -20,7 +20,7 @@ from taskflow.core.tasks.catalog import CALLBACK, Catalog, CatalogEntry
 from taskflow.core.tasks.http_workers import MOST_HELD, ClaimRequest, Token
 from taskflow.store import AsyncStore
 from taskflow.store.execution import catalog, claims, http_claims, workers
-from taskflow.store.execution.claims import MOST_PER_EXCHANGE, Batch, Claim, Report
+from taskflow.store.execution.claims import MOST_PER_EXCHANGE, Claim, Report
 from taskflow.store.scripting.constants import BLOBS
 
 # This process fills these in for them. They get no batches.
@@ -103,7 +103,7 @@ class HttpPool:
 
     async def _take(
         self, info: WorkerInfo, entries: list[CatalogEntry], most: int, receipt: str | None
-    ) -> Batch | None:
+    ) -> http_claims.Taken | None:
         """None while an earlier life of this worker is being evicted."""
         self._upkeep.keep_going()
         run, line = self._store.run, self._line(info.worker_id)

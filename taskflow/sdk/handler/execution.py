@@ -108,7 +108,7 @@ def _call_of(definition: Definition, task: RunningTask) -> Call:
 
 def _invoke(definition: Definition, arguments: dict[str, Any], wait: Wait) -> Any:
     result = definition.function(**arguments)
-    if hasattr(type(result), "__await__"):
+    if isinstance(result, Awaitable):
         return wait(result if inspect.iscoroutine(result) else awaited(result))
     return result
 

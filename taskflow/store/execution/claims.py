@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
@@ -116,15 +117,38 @@ class Appetite:
     wait_seconds: float = 0
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
-    claims: list[Claim]
+    """The answer to an exchange. A busy pool reads its claims while the next one is under way."""
+
+    token: str
+    # As lua/claiming/rows.lua writes them, at the time `now`.
+    rows: list[list[Any]]
+    now: int
     # Ready tasks remain, so there is no need to wait for a wake-up.
     more: bool
     # How many claims the store has on record for this worker.
     held: int
     # Seconds until a batch that is gathering will be due.
     next_in: float | None = None
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        found: list[Claim] = []
+        for row in self.rows:
+            found += (_batch if _is_of_batch(row) else claims_from)(self.token, row, self.now)
+        return found
+
+    @cached_property
+    def calls(self) -> int:
+        """The length of `claims`."""
+        return sum(1 if _is_of_batch(row) else _claims_in(row) for row in self.rows)
+
+    @cached_property
+    def tasks(self) -> int:
+        """The same, with every element of a batch counted."""
+        parts = (part for row in self.rows for part in (row if _is_of_batch(row) else [row]))
+        return sum(map(_claims_in, parts))
 
 
 def exchange(
@@ -154,10 +178,7 @@ def exchange(
     if appetite.wake_up_lists:
         script.after = _waiting(appetite.wake_up_lists, appetite.wait_seconds)
     rows, more, held, next_in, now = yield script
-    token, found = f"{worker_id}:{sequence}", []
-    for row in rows:
-        found += claims_from(token, row, now) if type(row[0]) is bytes else _batch(token, row, now)
-    return Batch(found, bool(more), held, next_in and next_in / 1e6)
+    return Batch(f"{worker_id}:{sequence}", rows, now, bool(more), held, next_in and next_in / 1e6)
 
 
 def tickets(worker_id: str) -> Op[list[str]]:
@@ -264,6 +285,14 @@ def _report_args(report: Report) -> list[Any]:
     elif report.redact:
         row.append({"redact": " ".join(dict.fromkeys([*claim.redact, *report.redact]))})
     return row
+
+
+def _is_of_batch(row: list[Any]) -> bool:
+    return type(row[0]) is list
+
+
+def _claims_in(row: list[Any]) -> int:
+    return (len(row) - 5) // 4
 
 
 def _batch(token: str, rows: list[list[Any]], now: int) -> list[Claim]:

@@ -51,6 +51,14 @@ class Turn:
     standings: list[Standing]
 
 
+@dataclass(frozen=True, slots=True)
+class Taken:
+    claims: list[Claim]
+    # As in a `Batch`.
+    more: bool
+    held: int
+
+
 def bare(token: Token) -> Claim:
     """Enough of a claim to end it, or to fence a submission with."""
     return Claim(token.task_id, f"{token.worker_id}:{token.sequence}", "", b"")
@@ -62,7 +70,7 @@ def token_of(claim: Claim) -> Token:
 
 def take(
     worker_id: str, lease: float, most: int, queues: Sequence[str], receipt: str | None = None
-) -> Op[Batch | None]:
+) -> Op[Taken | None]:
     """None if the worker has to register. A repeat of `receipt` gets the claims that are left."""
     key = receipt and _receipt_key("claimed", f"{worker_id} {receipt}")
     if key and (earlier := (yield Command(("GET", key)))):
@@ -74,13 +82,13 @@ def take(
             if each.state == "running" and (claim := (yield from read(each.token))):
                 found.append(claim)
         if found:
-            return Batch(found, True, turn.held)
+            return Taken(found, True, turn.held)
     while (turn := (yield from _renew(worker_id, lease))).sequence:
         if key:
             yield Command(("SET", key, turn.sequence, "EX", _RECEIPT_SECONDS))
         room = max(0, min(most, MOST_PER_EXCHANGE, MOST_HELD - turn.held))
         if batch := (yield from _exchange(worker_id, turn, [], Appetite(room, 0, queues))):
-            return batch
+            return Taken(batch.claims, batch.more, batch.held)
     return None
 
 

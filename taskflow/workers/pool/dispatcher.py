@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TypeVar
 
 from taskflow.core.bounds import SCRIPT_BYTES
@@ -18,6 +19,7 @@ from taskflow.store.execution.claims import (
     MOST_IN_LOTS,
     MOST_PER_EXCHANGE,
     Appetite,
+    Batch,
     Claim,
     Report,
 )
@@ -67,7 +69,7 @@ class Dispatcher:
         # More than the jobs, when some are batches.
         self._claims_held = 0
         # Claimed, and kept from the slots until the next exchange is on its way.
-        self._arrived: list[Job] = []
+        self._arrived: list[Batch] = []
         self._sequence = 0
         self._batch_due_at = math.inf
         self._work_remains = True
@@ -120,9 +122,8 @@ class Dispatcher:
         return len(self.slots.ended) > len(self.slots.backlog) + self._concurrency
 
     def _start_arrived(self) -> None:
-        if self._arrived:
-            jobs, self._arrived = self._arrived, []
-            self.slots.add(jobs)
+        if self._arrived and not self.draining:
+            self.slots.add(self._accept_arrived())
 
     def _is_idle(self) -> bool:
         return not self._held and self._batch_due_at == math.inf and bool(self._wake_ups.lists)
@@ -170,8 +171,7 @@ class Dispatcher:
             waited = 0
         if self.draining or waited > self._prefetch.patience:
             self._prefetch.forget()
-            arrived, self._arrived = self._arrived, []
-            for job in (*reversed(arrived), *self.slots.withdraw()):
+            for job in (*reversed(self._accept_arrived()), *self.slots.withdraw()):
                 self.slots.report(job, Report(job.claim, "unstarted"))
 
     def _exchange(self, now: float, wake_up_lists: Sequence[Key] = ()) -> None:
@@ -193,13 +193,15 @@ class Dispatcher:
         if not wake_up_lists:
             self._prefetch.note_exchange(time.monotonic() - sent_at)
         # With no slot free, the end of a job brings the next exchange.
-        is_awaited = batch.next_in is not None and appetite.now > len(batch.claims)
+        is_awaited = batch.next_in is not None and appetite.now > batch.calls
         self._batch_due_at = time.monotonic() + (batch.next_in or 0) if is_awaited else math.inf
         self._work_remains = batch.more
-        self._accept(batch.claims)
+        if batch.calls:
+            self._arrived.append(batch)
+            self._claims_held += batch.tasks
         if batch.held != self._claims_held:
             self._reconcile()
-        elif batch.more and appetite.ahead and not batch.claims and not appetite.now:
+        elif batch.more and appetite.ahead and not batch.calls and not appetite.now:
             self._prefetch.forget()  # What is next may not be claimed ahead, so stop asking.
         self.slots.low_water = self._prefetch.low_water
 
@@ -236,37 +238,38 @@ class Dispatcher:
         is_behind = len(unsent) >= MOST_PER_EXCHANGE or any(
             report.ending == "unstarted" for _, report in unsent
         )
-        most = min(MOST_IN_LOTS, len(self._free_cells))
+        arrived = sum(batch.calls for batch in self._arrived)
+        most = min(MOST_IN_LOTS, len(self._free_cells) - arrived)
         room = 0 if self.draining or is_behind else most
-        now = max(0, min(room, self.slots.free - len(self._arrived)))
+        now = max(0, min(room, self.slots.free - arrived))
         # Never all at once, so that slots work through one batch while Redis prepares the next.
-        low_water, in_hand = self.slots.low_water, len(self.slots.backlog) + len(self._arrived)
+        low_water, in_hand = self.slots.low_water, len(self.slots.backlog) + arrived
         wanted = self._prefetch.ahead - max(in_hand, low_water) if low_water else 0
         ahead = max(0, min(room - now, wanted))
         return Appetite(now, ahead, self._application.assignment.queues)
 
-    def _accept(self, new_claims: list[Claim]) -> None:
+    def _accept_arrived(self) -> list[Job]:
         definitions, now = self._application.registry.definitions, time.monotonic()
-        for claim in new_claims:
+        batches, self._arrived, jobs = self._arrived, [], []
+        for claim in chain.from_iterable(batch.claims for batch in batches):
             job = self._hold(claim, now)
-            job.definition = definitions[claim.name]
-            if self.draining:
-                self.slots.report(job, Report(claim, "unstarted"))
-            else:
-                if redact := job.definition.entry.redact:
-                    for each in claim.elements or [claim]:
-                        each.redact = [*each.redact, *redact]
-                job.runner = runner_for(job.definition, claim)
-                self._arrived.append(job)
+            job.definition = definition = definitions[claim.name]
+            if redact := definition.entry.redact:
+                for each in claim.elements or [claim]:
+                    each.redact = [*each.redact, *redact]
+            job.runner = runner_for(definition, claim)
+            jobs.append(job)
+        return jobs
 
     def _hold(self, claim: Claim, now: float) -> Job:
         job = Job(claim, self._free_cells.pop(), now, None, len(claim.elements) or 1)
         self._held[job.cell] = job
-        self._claims_held += job.unreported
         return job
 
     def _reconcile(self) -> None:
         """The store and this pool disagree, as after a failover that lost the last few writes."""
+        self._start_arrived()
+        self._hand_back(time.monotonic())  # One or the other makes jobs of what has arrived.
         recorded = set(self._insist(lambda: claims.tickets(self._worker_id)))
         now = time.monotonic()
         for job in list(self.slots.running):
@@ -278,6 +281,7 @@ class Dispatcher:
             claim = Claim(task_id, f"{self._worker_id}:{sequence}", "", b"")
             report = Report(claim, "released", failure=_FORGOTTEN)
             self.slots.ended.append((self._hold(claim, now), report))
+            self._claims_held += 1
 
     def _insist(self, operation: Callable[[], Op[T]]) -> T:
         """Results are kept, and sent again, for as long as the store is away."""
