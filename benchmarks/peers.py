@@ -24,20 +24,28 @@ def _lead(work: str, rates: dict[str, float], target: float, rivals: Iterable[st
     return Finding(work, f"{ratio:.2f}x {best}", f"{target}x", ratio >= target, rates, "tasks/s")
 
 
-def _drain_rates(rig: Rig, task: str, counts: dict[str, int], rounds: int) -> dict[str, float]:
-    def measure(name: str) -> float:
-        rig.reset()
-        rig.produce(name, "bulk", task, counts[name])
-        return rig.drain_rate(name, counts[name])
+def _drain_rate(rig: Rig, name: str, task: str, count: int) -> float:
+    rig.reset()
+    rig.produce(name, "bulk", task, count)
+    return rig.drain_rate(name, count)
 
+
+def _drain_rates(rig: Rig, task: str, counts: dict[str, int], rounds: int) -> dict[str, float]:
     able = (name for name in counts if hasattr(rig.contender(name), task))
-    return medians(able, measure, rounds)
+    return medians(able, lambda name: _drain_rate(rig, name, task, counts[name]), rounds)
 
 
 def drain(rig: Rig, rounds: int) -> Iterator[Finding]:
     # A few seconds' work for each.
     counts = {US: 60_000, NODE: 25_000} | dict.fromkeys(PEERS, 3000) | {"RQ": 500}
-    rates = {kind: _drain_rates(rig, task, counts, rounds) for task, kind in _KINDS.items()}
+    runs = [
+        (name, task) for name in counts for task in _KINDS if hasattr(rig.contender(name), task)
+    ]
+    measured = medians(runs, lambda run: _drain_rate(rig, *run, counts[run[0]]), rounds)
+    # Node.js has one kind of handler, whose figure stands beside both.
+    rates = {kind: {NODE: measured[NODE, "noop"]} for kind in _KINDS.values()}
+    for (name, task), rate in measured.items():
+        rates[_KINDS[task]][name] = rate
     fastest = {name: max(each.get(name, 0) for each in rates.values()) for name in PEERS}
     for kind, each in rates.items():
         yield _lead(f"Drain, {kind}", each, 3, [NODE])

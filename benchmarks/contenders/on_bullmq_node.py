@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from benchmarks.contenders.on_bullmq import async_noop, bulk, connection, stamp, submit
+from benchmarks.contenders.on_bullmq import async_noop as noop
+from benchmarks.contenders.on_bullmq import bulk, connection, stamp, submit
 
 WORKER = f"node {Path(__file__).with_name('bullmq_worker.js')}"
 
-# Node.js has one kind of handler.
-noop = async_noop
-
-__all__ = ["async_noop", "bulk", "connection", "noop", "stamp", "submit"]
+__all__ = ["bulk", "connection", "noop", "stamp", "submit"]
