@@ -10,6 +10,7 @@ from uuid import UUID
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from pydantic import AliasChoices, BaseModel, Field, SecretStr, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from taskflow import InvalidInput, Taskflow
 from taskflow.core import jsonio
@@ -131,7 +132,9 @@ def test_a_value_arrives_as_sent_or_is_refused(data):
             assert spelled_out(arrived, with_unset) == spelled_out(sent, with_unset)
 
 
-def scalars(a: str, b: int, c: float = 1, d: bool = False, e: int = Field(1, gt=0)): ...
+def scalars(a: str, b: int, c: float = 1, d: bool = False): ...
+def bounded(a: str, b: int = Field(0, gt=0, validate_default=True)): ...
+def hidden(a: str, b: SkipJsonSchema[int]): ...
 
 
 SCALARS = st.one_of(
@@ -139,15 +142,15 @@ SCALARS = st.one_of(
 )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(
     st.fixed_dictionaries(
         {"a": st.text(max_size=3) | SCALARS},
-        optional={"b": st.integers() | SCALARS} | dict.fromkeys("cdef", SCALARS),
+        optional={"b": st.integers() | SCALARS} | dict.fromkeys("cde", SCALARS),
     )
 )
-@example({"a": "", "b": 10**30, "c": 1e308, "d": True, "e": 1})
-@example({"a": "", "b": 1, "e": 0})
+@example({"a": "", "b": 10**30, "c": 1e308, "d": True})
+@example({"a": "", "b": 0})
 @example({"a": "\ud800", "b": 1})
 @example({"a": ""})
 def test_scalars_get_the_verdict_that_the_validators_would_give(arguments):
@@ -157,6 +160,7 @@ def test_scalars_get_the_verdict_that_the_validators_would_give(arguments):
         except InvalidInput as error:
             return str(error)
 
-    quick, thorough = Signature(scalars), Signature(scalars)
-    thorough._scalars = None
-    assert verdict(quick) == verdict(thorough)
+    for function in (scalars, bounded, hidden):
+        quick, thorough = Signature(function), Signature(function)
+        thorough._scalars = None
+        assert verdict(quick) == verdict(thorough)

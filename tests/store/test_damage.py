@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskflow.core.errors import StoreUnavailable
+from taskflow.core.errors import StoreUnavailable, TaskflowError
 from taskflow.store import maintenance, tasks
 from taskflow.store.checks import integrity, rebuild
 from taskflow.store.execution import limits
@@ -147,3 +147,14 @@ def test_any_process_finishes_a_repair_whose_own_was_killed(store, worker):
     with pytest.raises(StoreUnavailable, match="being upgraded or repaired"):
         store.run(rebuild.resume(0))
     assert picture(store) == before
+
+
+@pytest.mark.damages_store
+def test_a_task_that_a_damaged_index_interrupts_is_still_queued(store, worker, raw):
+    raw.set(f"{PREFIX}created", "garbage")
+    with pytest.raises(TaskflowError, match="WRONGTYPE"):
+        submit(store, task_id="task_mine")
+    raw.delete(f"{PREFIX}created")
+
+    assert submit(store, task_id="task_mine") == "task_mine"
+    assert worker.drain() == ["task_mine"]

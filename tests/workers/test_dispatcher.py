@@ -13,7 +13,7 @@ from taskflow.store.execution.claims import MOST_PER_EXCHANGE
 from taskflow.workers.messages import Assignment
 from taskflow.workers.pool.dispatcher import Dispatcher
 from taskflow.workers.shared_memory import SharedMemory
-from tests.support.simulation import submit_many
+from tests.support.simulation import SimulatedWorker, submit_many
 
 
 @pytest.fixture
@@ -52,3 +52,38 @@ def test_what_is_claimed_after_tasks_go_back_is_the_first_of_them(store, dispatc
     dispatcher._start_arrived()
 
     assert [job.claim.id for job in dispatcher.slots.backlog] == ids[:2]
+
+
+def test_an_attempt_that_the_store_forgot_is_stopped_before_its_task_starts_again(
+    store, dispatcher, raw, monkeypatch
+):
+    happened = []
+
+    def start(jobs):
+        for job in jobs:
+            happened.append("started")
+            job.kill = lambda: happened.append("stopped")
+            dispatcher.slots.running.add(job)
+
+    monkeypatch.setattr(dispatcher.slots, "add", start)
+    submit_many(store, 1)
+    snapshot = {key: raw.dump(key) for key in raw.scan_iter()}
+    exchange(dispatcher, free=1)
+    dispatcher._start_arrived()
+    raw.flushall()
+    for key, value in snapshot.items():
+        raw.restore(key, 0, value)
+
+    exchange(dispatcher, free=1)
+    assert happened == ["started", "stopped", "started"]
+
+
+def test_what_arrives_as_a_pool_drains_goes_back_in_order(store, dispatcher):
+    ids = submit_many(store, 5)
+    exchange(dispatcher, free=3)
+    dispatcher.slots.free = 1  # All that it has.
+    dispatcher.drain()
+    dispatcher.run()
+
+    assert not dispatcher.slots.backlog
+    assert [each.id for each in SimulatedWorker(store).claim(5)] == ids

@@ -35,6 +35,8 @@ class Signature:
 
     # The parameters that take any value of one scalar type.
     _scalars: dict[str, type] | None = None
+    # Those whose absence is for the validators to judge.
+    _needed: set[str]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         fields: dict[str, Any] = {}
@@ -42,7 +44,7 @@ class Signature:
         self._positions: list[str] = []
         # That of `**kwargs` is under None.
         self._annotations: dict[str | None, Any] = {}
-        self._scalars = {}
+        self._scalars, self._needed = {}, set()
         self._adapters: dict[str | None, TypeAdapter[Any]] = {}
         for name, parameter in inspect.signature(function).parameters.items():
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
@@ -58,15 +60,17 @@ class Signature:
                 continue
             self._annotations[name] = annotation
             fields[name] = _field(annotation, parameter.default)
-            if annotation in (str, int, float, bool) and not isinstance(
-                parameter.default, FieldInfo
-            ):
+            has_rules = (
+                isinstance(parameter.default, FieldInfo) or get_origin(annotation) is Annotated
+            )
+            if annotation in (str, int, float, bool) and not has_rules:
                 self._scalars[name] = annotation
+            if has_rules or parameter.default is parameter.empty:
+                self._needed.add(name)
             if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
                 self._positions.append(name)
         self._adopt(TypedDict("Payload", fields, **others))  # type: ignore[operator]
         del self.schema["title"]
-        self._required = set(self.schema.get("required", ()))
 
     def name_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The payload of a call."""
@@ -149,7 +153,7 @@ class Signature:
         for name, value in arguments.items():
             if scalars.get(name) is not type(value):
                 return False
-        return self._required.issubset(arguments)
+        return self._needed.issubset(arguments)
 
     def _adopt(self, payload_type: Any) -> TypeAdapter[Any]:
         try:

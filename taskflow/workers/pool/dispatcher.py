@@ -268,13 +268,14 @@ class Dispatcher:
 
     def _reconcile(self) -> None:
         """The store and this pool disagree, as after a failover that lost the last few writes."""
-        self._start_arrived()
-        self._hand_back(time.monotonic())  # One or the other makes jobs of what has arrived.
         recorded = set(self._insist(lambda: claims.tickets(self._worker_id)))
         now = time.monotonic()
         for job in list(self.slots.running):
             if recorded.isdisjoint(job.tickets) and not job.interrupted_at:
                 job.interrupt(now)
+        # One of these makes jobs of what has arrived, which may be a task that was just stopped.
+        self._start_arrived()
+        self._hand_back(now)
         forgotten = recorded - {ticket for job in self._held.values() for ticket in job.tickets}
         for ticket in list(forgotten)[: len(self._free_cells)]:
             task_id, _, sequence = ticket.rpartition(":")

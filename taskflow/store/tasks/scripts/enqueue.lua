@@ -38,8 +38,8 @@ for n = 1, count do
   stamps[n], scored[2 * n - 1], scored[2 * n] = stamp, stamp, ids[n]
   Index.add(stamp, fields)
 end
+Queue.push_now(fields, ids, stamps) -- First, so that a damaged index leaves no task out of its queue.
 call('ZADD', Key.created, unpack(scored))
-Queue.push_now(fields, ids, stamps)
 call('HINCRBY', Key.metrics, 'pending', int(count))
 call('HINCRBY', Key.metrics, 'total:submitted', int(count))
 Stats.count('*', 'submitted', count)
