@@ -60,7 +60,7 @@ function Queue.group_of(task)
   return task.aside and Queue.plain_group_of(task) .. '|' .. Queue.kind_of(task) or Queue.plain_group_of(task)
 end
 
-function Queue.list(group, key) return Key.queue(key and key ~= '' and group .. '#' .. key or group) end
+function Queue.list(group, key) return key and key ~= '' and Key.queue(group) .. '#' .. key or Key.queue(group) end
 
 -- How the sizes of a group's keys change. Its list has the keys in the order in which they came.
 local function changes_of(group, key)
