@@ -68,13 +68,13 @@ def test_a_customers_failures_are_found_paged_and_all_retried(page, store, worke
 def test_a_page_that_empties_turns_back_unless_the_user_is_leaving(page, store):
     oldest, older, *newer = submit_many(store, 102)
     page.goto("/ui/tasks")
-    press(page, "Older")
-    expect(page.get_by_text("50 of 102 tasks")).to_be_visible()
-    press(page, "Older")
-    expect(rows(page)).to_have_count(2)
+    for last in (newer[0], oldest):
+        press(page, "Older")
+        page.mouse.move(0, 0)  # Rows that are pointed at are held still.
+        expect(rows(page).last).to_contain_text(last[-8:])
     for task_id in (oldest, older):
         store.run(tasks.delete(task_id))
-    expect(page.get_by_text("50 of 100 tasks")).to_be_visible()
+    expect(rows(page).last).to_contain_text(newer[0][-8:])
 
     # A link changes the address at once, and the page only when the next one is drawn.
     page.evaluate("history.pushState(null, '', '/ui/queues')")
