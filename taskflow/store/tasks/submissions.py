@@ -198,18 +198,15 @@ def _are_alike(tasks: Sequence[NewTask]) -> bool:
 
 def _plain_script(tasks: Sequence[NewTask]) -> Script | None:
     """The call of enqueue.lua, if they are for that."""
-    if not 0 < len(tasks) <= _MOST_ALIKE:
+    if len(tasks) > _MOST_ALIKE or not _are_alike(tasks):
         return None
-    fields, payloads, size = tasks[0].fields, {}, 0
-    for task in tasks:
-        if task.fields is not fields or task.upstream or task.id in payloads:
-            return None
-        payloads[task.id] = task.payload
-        size += len(task.payload)
-    if size > MAX_VALUE_BYTES or not _PLAIN.issuperset(fields) or fields["name"] == CALLBACK:
+    fields = tasks[0].fields
+    if not _PLAIN.issuperset(fields) or fields["name"] == CALLBACK:
         return None
-    args = {"fields": fields, "ids": [*payloads]}
-    return Script("enqueue", args, [*payloads.values()], acknowledges=True)
+    ids, payloads = [task.id for task in tasks], [task.payload for task in tasks]
+    if len(set(ids)) < len(ids) or sum(map(len, payloads)) > MAX_VALUE_BYTES:
+        return None
+    return Script("enqueue", {"fields": fields, "ids": ids}, payloads, acknowledges=True)
 
 
 def _slices(tasks: Sequence[NewTask], largest: int) -> Iterator[_Chunk]:
