@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from taskflow.store.blobs.storage import BlobStorage
 
 T = TypeVar("T")
+# It is given a function that waits so many seconds at most, and says whether the answer has come.
+Meanwhile: TypeAlias = Callable[[Callable[[float], bool]], object]
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ class Script:
     # A command that blocks. The script is sent with it, so that it runs the moment that ends.
     after: "Command | None" = None
     # `Store` calls this each time that it has sent the script, and before it awaits the answer.
-    meanwhile: Callable[[], object] | None = None
+    meanwhile: Meanwhile | None = None
 
     @property
     def is_confirmed(self) -> bool:

@@ -9,11 +9,13 @@ import pytest
 from taskflow import Taskflow
 from taskflow.core.settings import Settings
 from taskflow.sdk.handler import blocking
-from taskflow.store.execution.claims import MOST_PER_EXCHANGE
+from taskflow.store import tasks
+from taskflow.store.execution.claims import MOST_IN_LOTS, MOST_PER_EXCHANGE, Report
 from taskflow.workers.messages import Assignment
 from taskflow.workers.pool.dispatcher import Dispatcher
+from taskflow.workers.pool.prefetch import Prefetch
 from taskflow.workers.shared_memory import SharedMemory
-from tests.support.simulation import SimulatedWorker, submit_many
+from tests.support.simulation import BROKEN, SimulatedWorker, submit_many
 
 
 @pytest.fixture
@@ -87,3 +89,86 @@ def test_what_arrives_as_a_pool_drains_goes_back_in_order(store, dispatcher):
 
     assert not dispatcher.slots.backlog
     assert [each.id for each in SimulatedWorker(store).claim(5)] == ids
+
+
+def end(dispatcher, count, ending="completed"):
+    for _ in range(count):
+        job = dispatcher.slots.backlog.popleft()
+        failure = None if ending == "completed" else BROKEN
+        dispatcher.slots.report(job, Report(job.claim, ending, job.claim.payload, failure))
+
+
+def pack_early(dispatcher):
+    """As when the slots get through their jobs before the store answers."""
+
+    def is_answered_within(seconds):
+        end(dispatcher, 1, "permanent")
+        end(dispatcher, len(dispatcher.slots.backlog))
+        return False
+
+    dispatcher._use_the_wait(is_answered_within)
+    assert not dispatcher.slots.ended
+
+
+def test_reports_that_were_packed_early_go_with_later_ones_each_with_its_own_result(
+    store, dispatcher
+):
+    ids = submit_many(store, 70)
+    exchange(dispatcher, free=70)
+    dispatcher._start_arrived()
+    slow = [dispatcher.slots.backlog.pop() for _ in range(10)]
+    pack_early(dispatcher)
+    dispatcher.slots.backlog.extend(reversed(slow))
+    end(dispatcher, 1, "permanent")
+    end(dispatcher, 9)
+    exchange(dispatcher, free=0)
+
+    assert [store.run(tasks.result(each)).result for each in ids] == [
+        None if n in (0, 60) else {"n": n} for n in range(70)
+    ]
+    assert not dispatcher._held
+
+
+@pytest.mark.parametrize("doubts_the_store", [False, True])
+def test_a_pool_that_stops_sends_what_it_packed_early(store, dispatcher, doubts_the_store):
+    ids = submit_many(store, 60)
+    exchange(dispatcher, free=60)
+    pack_early(dispatcher)
+    if doubts_the_store:
+        dispatcher._reconcile()
+    dispatcher.slots.free = 1  # All that it has.
+    dispatcher.drain()
+    dispatcher.run()
+
+    assert [store.run(tasks.get(each)).status for each in ids] == ["failed"] + 59 * ["completed"]
+
+
+def test_a_wait_for_jobs_that_do_not_end_leaves_a_silent_store_to_time_out(store, dispatcher):
+    submit_many(store, 60)
+    exchange(dispatcher, free=60)
+    waits = []
+    dispatcher._use_the_wait(waits.append)
+
+    assert 0 < sum(waits) < 0.1
+
+
+def test_a_pool_claims_on_unless_a_whole_exchange_of_reports_is_left_over(store, dispatcher):
+    submit_many(store, 2 * MOST_IN_LOTS)
+    while dispatcher._claims_held < 2 * MOST_IN_LOTS:
+        exchange(dispatcher, free=2 * MOST_IN_LOTS)
+    dispatcher._start_arrived()
+
+    end(dispatcher, MOST_IN_LOTS - 1)
+    assert dispatcher._appetite().now > 0
+    end(dispatcher, 1)
+    assert dispatcher._appetite().now == 0
+
+
+@pytest.mark.parametrize(("slots_ran_dry", "patience"), [(True, 0.25), (False, 0.075)])
+def test_slow_exchanges_soon_stretch_the_work_in_hand_only_if_slots_waited(slots_ran_dry, patience):
+    prefetch = Prefetch()
+    prefetch.note_exchange(0.001, slots_ran_dry=False)
+    for _ in range(20):
+        prefetch.note_exchange(0.02, slots_ran_dry)
+
+    assert prefetch.patience == pytest.approx(patience)

@@ -95,7 +95,8 @@ class _Line:
         """
         sent = self._places[:_MOST_TOGETHER]
         try:
-            answers = store.run(journal.save_steps([place.step for place in sent], self._wake))
+            steps = [place.step for place in sent]
+            answers = store.run(journal.save_steps(steps, lambda _: self._wake()))
             for place, is_stored in zip(sent, answers, strict=True):
                 place.is_stored = is_stored
         except Exception:  # It may be the fault of one step, so each now goes alone.

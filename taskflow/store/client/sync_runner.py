@@ -96,7 +96,7 @@ class Store(Runner):
             while True:
                 connection.send_packed_command(pack(words), check_health=False)
                 if isinstance(call, Script) and call.meanwhile:
-                    call.meanwhile()
+                    call.meanwhile(connection.can_read)
                 try:
                     reply = self._read(connection, patience)
                 except ResponseError as error:

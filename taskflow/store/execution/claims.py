@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ from taskflow.core.tasks.failures import Failure
 from taskflow.core.tasks.models import DEFAULT_MAX_RETRIES, DEFAULT_TIMEOUT, LogLine
 from taskflow.core.times import from_micros
 from taskflow.store.blobs import references
-from taskflow.store.calls import Command, Key, Op, Script
+from taskflow.store.calls import Command, Key, Meanwhile, Op, Script
 
 # Each way, so that one exchange takes no longer than `SCRIPT_TASKS` allows.
 MOST_PER_EXCHANGE = 250
@@ -105,6 +105,30 @@ class Report:
         return is_plain and bool(self.claim.version) and self.result[:1] != references.MARK
 
 
+class Packed:
+    """Reports as an exchange sends them: some by themselves, and the rest in lots."""
+
+    def __init__(self, reports: Sequence[Report] = ()) -> None:
+        self.singles: list[list[Any]] = []
+        self.lots: list[dict[str, Any]] = []
+        self.single_results: list[bytes] = []
+        self.lot_results: list[bytes] = []
+        self.add(reports)
+
+    def add(self, reports: Sequence[Report]) -> None:
+        lots: dict[tuple[str, str, str | None], list[Report]] = defaultdict(list)
+        for report in reports:
+            if report.goes_in_lot:
+                claim = report.claim
+                lots[claim.token, claim.name, claim.version].append(report)
+            else:
+                self.singles.append(_report_args(report))
+                self.single_results.append(report.result)
+        for lot in lots.values():
+            self.lots.append(_lot_args(lot))
+            self.lot_results += [report.result for report in lot]
+
+
 @dataclass(slots=True)
 class Appetite:
     """What a worker can take: `now` tasks for its free slots, and `ahead` more to keep in hand."""
@@ -154,26 +178,26 @@ class Batch:
 def exchange(
     worker_id: str,
     sequence: int,
-    reports: Sequence[Report],
+    reports: Sequence[Report] | Packed,
     appetite: Appetite,
-    meanwhile: Callable[[], object] | None = None,
+    meanwhile: Meanwhile | None = None,
 ) -> Op[Batch]:
     """Report finished attempts and claim new ones, in one step.
 
     `sequence` rises with each exchange. After a fault, send the same one again: it gets the same
     batch. Raises `LeaseLost`, or `StoreFull` if there is no room for what would have to stay.
     """
-    singles, lots = _sort_into_lots(reports)
+    packed = reports if isinstance(reports, Packed) else Packed(reports)
     args = {
         "worker": worker_id,
         "sequence": sequence,
-        "reports": [_report_args(report) for report in singles],
-        "lots": [_lot_args(lot) for lot in lots],
+        "reports": packed.singles,
+        "lots": packed.lots,
         "now": appetite.now,
         "ahead": appetite.ahead,
         "queues": appetite.queues,
     }
-    results = [report.result for lot in (singles, *lots) for report in lot]
+    results = packed.single_results + packed.lot_results
     script = Script("exchange", args, results, lasts=True, meanwhile=meanwhile)
     if appetite.wake_up_lists:
         script.after = _waiting(appetite.wake_up_lists, appetite.wait_seconds)
@@ -239,19 +263,6 @@ def failure_args(failure: Failure, payload: bytes = b"") -> dict[str, str]:
 
 def _waiting(keys: Sequence[Key], seconds: float) -> Command:
     return Command(("BRPOP", *keys, seconds), blocks=seconds)
-
-
-def _sort_into_lots(reports: Sequence[Report]) -> tuple[list[Report], list[list[Report]]]:
-    """Those that go by themselves, and the lots of lua/tasks/completions.lua."""
-    singles: list[Report] = []
-    lots: dict[tuple[str, str, str | None], list[Report]] = defaultdict(list)
-    for report in reports:
-        if report.goes_in_lot:
-            claim = report.claim
-            lots[claim.token, claim.name, claim.version].append(report)
-        else:
-            singles.append(report)
-    return singles, list(lots.values())
 
 
 def _lot_args(lot: list[Report]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What a running task saves, and reads back in a replay: its steps and its waits."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -16,7 +16,7 @@ from taskflow.core.tasks.submission import NewTask
 from taskflow.core.times import from_micros, to_micros
 from taskflow.store.blobs import values
 from taskflow.store.blobs.references import size_of
-from taskflow.store.calls import Command, Key, Op, Script
+from taskflow.store.calls import Command, Key, Meanwhile, Op, Script
 from taskflow.store.checks.room import with_room
 from taskflow.store.execution.claims import Claim
 from taskflow.store.tasks import submissions
@@ -120,9 +120,7 @@ def save_step(claim: Claim, key: str, result: bytes, entry: bytes | None = None)
     yield from with_room(Script("save_step", args, [result, entry], lasts=True))
 
 
-def save_steps(
-    steps: Sequence[FinishedStep], meanwhile: Callable[[], object] | None = None
-) -> Op[list[bool]]:
+def save_steps(steps: Sequence[FinishedStep], meanwhile: Meanwhile | None = None) -> Op[list[bool]]:
     """Whether each one was stored. `save_step` says why one was not."""
     args = {"steps": [(step.claim.id, step.claim.token, step.key) for step in steps]}
     blobs = [blob for step in steps for blob in (step.result, step.entry)]

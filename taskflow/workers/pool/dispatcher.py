@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from taskflow.core.bounds import SCRIPT_BYTES
 from taskflow.core.errors import TaskflowError
 from taskflow.core.tasks.failures import Failure
 from taskflow.runtime.outages import OutageLog
@@ -17,14 +16,15 @@ from taskflow.store.client.refusals import LeaseLost
 from taskflow.store.execution import claims
 from taskflow.store.execution.claims import (
     MOST_IN_LOTS,
-    MOST_PER_EXCHANGE,
     Appetite,
     Batch,
     Claim,
+    Packed,
     Report,
 )
 from taskflow.workers.pool.application import Application
 from taskflow.workers.pool.jobs import STUCK_SECONDS, Job, runner_for
+from taskflow.workers.pool.outgoing import Outgoing
 from taskflow.workers.pool.prefetch import Prefetch
 from taskflow.workers.pool.slots import Slots
 from taskflow.workers.pool.versions import Versions
@@ -40,7 +40,9 @@ _POLL_SECONDS = 1
 _BRIEF_JOB_SECONDS = 0.001
 _TICK_SECONDS = 0.02
 _RESEND_SECONDS = 0.2
-_LARGE_BYTES = 32 * 1024
+# With so many jobs in hand, an exchange's wait is spent looking whether they have ended.
+_WORTH_PACKING_EARLY = 50
+_LOOK_SECONDS, _MOST_LOOKS = 0.002, 25
 
 _FORGOTTEN = Failure("WorkerLost", "the store went back to a time before this attempt had ended")
 
@@ -61,6 +63,7 @@ class Dispatcher:
             application.store, worker_id, application.assignment.queues, self._wake
         )
         self._versions = Versions(application.store)
+        self._outgoing = Outgoing(self._versions)
         self._prefetch = Prefetch()
         self._outage = OutageLog(log, "report or claim tasks")
         self._free_cells = list(range(shared.cells))
@@ -101,7 +104,7 @@ class Dispatcher:
             now = time.monotonic()
             last_round = self.draining and (now >= self._exit_by or self._only_stuck_remain(now))
             self._hand_back(now)
-            if self.slots.ended or self._wants_to_ask(now):
+            if self._unsent() or self._wants_to_ask(now):
                 self._exchange(now)
                 if self._is_waiting_on_store():
                     continue  # The next goes first, since busy slots would keep the GIL from it.
@@ -117,9 +120,12 @@ class Dispatcher:
             in_a_hurry = self.slots.backlog or self.draining
             self._wake.wait(_TICK_SECONDS if in_a_hurry else self._next_poll() - time.monotonic())
 
+    def _unsent(self) -> int:
+        return self._outgoing.count + len(self.slots.ended)
+
     def _is_waiting_on_store(self) -> bool:
         """Whether the slots got through nearly all that was in hand during one exchange."""
-        return len(self.slots.ended) > len(self.slots.backlog) + self._concurrency
+        return self._unsent() > len(self.slots.backlog) + self._concurrency
 
     def _start_arrived(self) -> None:
         if self._arrived and not self.draining:
@@ -186,12 +192,12 @@ class Dispatcher:
             appetite = Appetite(appetite.now, 0, appetite.queues, wake_up_lists, _POLL_SECONDS)
         batch = self._insist(
             lambda: claims.exchange(
-                self._worker_id, self._sequence, reports, appetite, self._start_arrived
+                self._worker_id, self._sequence, reports, appetite, self._use_the_wait
             )
         )
         self._shared.fetched_at = time.monotonic()
         if not wake_up_lists:
-            self._prefetch.note_exchange(time.monotonic() - sent_at)
+            self._prefetch.note_exchange(time.monotonic() - sent_at, self._outgoing.count > 0)
         # With no slot free, the end of a job brings the next exchange.
         is_awaited = batch.next_in is not None and appetite.now > batch.calls
         self._batch_due_at = time.monotonic() + (batch.next_in or 0) if is_awaited else math.inf
@@ -205,37 +211,37 @@ class Dispatcher:
             self._prefetch.forget()  # What is next may not be claimed ahead, so stop asking.
         self.slots.low_water = self._prefetch.low_water
 
-    def _take_reports(self, now: float) -> list[Report]:
-        reports: list[Report] = []
-        durations: list[float] = []
-        ended, size, room = self.slots.ended, 0, MOST_IN_LOTS
-        while ended and room > 0 and size < SCRIPT_BYTES // 2:
-            job, report = ended.popleft()
-            room -= 1 if report.goes_in_lot else MOST_IN_LOTS // MOST_PER_EXCHANGE
-            if report.failure:
-                size += 2 * len(report.failure.traceback or "")
-                report = self._versions.review(job, report)
-                _log_failure(report, job)
-            elif report.ending == "completed" and not job.claim.elements:
-                durations.append(report.seconds)
-            if not report.lingering:
-                self._claims_held -= 1
-                job.unreported -= 1
-                if not job.unreported:
-                    del self._held[job.cell]
-                    self._free_cells.append(job.cell)
-            reports.append(report)
-            size += len(report.result)
-        if size > _LARGE_BYTES * len(reports):
+    def _take_reports(self, now: float) -> Packed:
+        outgoing, self._outgoing = self._outgoing, Outgoing(self._versions)
+        outgoing.fill(self.slots.ended)
+        self._claims_held -= len(outgoing.returned)
+        for job in outgoing.returned:
+            job.unreported -= 1
+            if not job.unreported:
+                del self._held[job.cell]
+                self._free_cells.append(job.cell)
+        if outgoing.is_bulky:
             self._prefetch.forget()  # Claiming ahead would pile up results, here and in the store.
-        self._prefetch.observe(durations, now)
-        return reports
+        self._prefetch.observe(outgoing.durations, now)
+        return outgoing.packed
+
+    def _use_the_wait(self, is_answered_within: Callable[[float], bool]) -> None:
+        """If the slots finish first, the store is the limit, and must not then wait for packing."""
+        self._start_arrived()
+        if len(self.slots.backlog) < _WORTH_PACKING_EARLY:
+            return
+        for _ in range(_MOST_LOOKS):
+            if is_answered_within(_LOOK_SECONDS):
+                return
+            if not self.slots.backlog:
+                self._outgoing.fill(self.slots.ended)
+                return
 
     def _appetite(self) -> Appetite:
         # One exchange can claim more elements of batches than it can report. And what is claimed
         # before all that is to go back has gone would overtake the rest.
         unsent = list(self.slots.ended)
-        is_behind = len(unsent) >= MOST_PER_EXCHANGE or any(
+        is_behind = len(unsent) >= MOST_IN_LOTS or any(
             report.ending == "unstarted" for _, report in unsent
         )
         arrived = sum(batch.calls for batch in self._arrived)
@@ -310,13 +316,3 @@ class Dispatcher:
             job.interrupt(now)
         while self.slots.running and time.monotonic() < now + STUCK_SECONDS:
             time.sleep(_TICK_SECONDS)
-
-
-def _log_failure(report: Report, job: Job) -> None:
-    claim, failure = report.claim, report.failure
-    revoked = job.interrupted_at and not report.lingering
-    is_repeat = report.whole_batch and claim.id != (job.task or job.claim).id
-    if failure and report.ending not in ("deferred", "released") and not (revoked or is_repeat):
-        cause = f"{failure.type}: {claim.mask.text(failure.message)}".partition("\n")[0]
-        extra = {"task_id": claim.id}
-        log.warning("%s failed on attempt %d: %s", claim.name, claim.attempt, cause, extra=extra)

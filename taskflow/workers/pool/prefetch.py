@@ -21,10 +21,15 @@ class Prefetch:
         # Enough work to cover a round trip, and little enough that urgent work is not kept waiting.
         self._in_hand_seconds = 0.03
 
-    def note_exchange(self, seconds: float) -> None:
-        """The quickest of late is the one with the least in it besides the network."""
+    def note_exchange(self, seconds: float, slots_ran_dry: bool) -> None:
+        """The quickest of late is the one with the least in it besides the network.
+
+        A slower one is soon believed if it outlasted the work in hand, since then no busy slot
+        can have held it up.
+        """
         self._last_exchange = seconds
-        self._round_trip = min(seconds, self._round_trip * 1.01, _LONGEST_ROUND_TRIP)
+        growth = 1.2 if slots_ran_dry else 1.01
+        self._round_trip = min(seconds, self._round_trip * growth, _LONGEST_ROUND_TRIP)
         self._in_hand_seconds = max(0.03, 5 * self._round_trip)
 
     def observe(self, durations: list[float], now: float) -> None:
