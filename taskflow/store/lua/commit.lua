@@ -7,7 +7,6 @@ local Deferred = require('tasks.deferred')
 local Index = require('search.index')
 local Intake = require('tasks.intake')
 local Key = require('base.keys')
-local Life = require('tasks.lifecycle')
 local Limits = require('limits.lanes')
 local Queue = require('tasks.queues')
 local Replicas = require('server.replicas')
@@ -17,19 +16,27 @@ local call = redis.call
 
 local Commit = {}
 
+local function create_callback(callback)
+  -- The task's own queue is the one that is known to have a worker.
+  local fields = { name = C.CALLBACK, queue = callback.queue or nil, max_retries = '12' }
+  local id = 'task_callback_' .. ctx.stamp()
+  if Blobs.keep(id, Key.task(id), 'reported_result', callback.large) then
+    fields.needs, fields.reported_result = C.BLOBS, callback.large
+  end
+  Intake.create(id, fields, callback.payload)
+end
+
 -- Makes what this script has done so far visible to the rest of it.
 function Commit.settle()
-  if ctx.has_deferred_work then Deferred.work() end
-  for _, callback in ipairs(Life.take_callbacks()) do
-    -- The task's own queue is the one that is known to have a worker.
-    local fields = { name = C.CALLBACK, queue = callback.queue or nil, max_retries = '12' }
-    local id = 'task_callback_' .. ctx.stamp()
-    if Blobs.keep(id, Key.task(id), 'reported_result', callback.large) then
-      fields.needs, fields.reported_result = C.BLOBS, callback.large
-    end
-    Intake.create(id, fields, callback.payload)
+  local state = ctx.state
+  if state.has_deferred_work then
+    Deferred.work()
+    state.has_deferred_work = false
   end
-  ctx.has_deferred_work = false
+  if state.callbacks then
+    for _, callback in ipairs(state.callbacks) do create_callback(callback) end
+    state.callbacks = nil
+  end
   Limits.admit()
   Attempt.flush()
   Queue.flush()

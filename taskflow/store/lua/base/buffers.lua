@@ -8,19 +8,25 @@ local int = require('base.text').int
 local call = redis.call
 
 local Buffer = {}
-local increments, indexes
 
-local function reset() increments, indexes = {}, {} end
-ctx.on_start(reset)
+local increments, indexes, is_used = {}, {}, false
+ctx.on_start(function()
+  if is_used then increments, indexes, is_used = {}, {}, false end
+end)
+
+local function increments_of(key)
+  is_used = true
+  return group_of(increments, key)
+end
 
 function Buffer.add(key, field, amount)
-  local fields = increments[key] or group_of(increments, key)
+  local fields = increments[key] or increments_of(key)
   fields[field] = (fields[field] or 0) + amount
 end
 
 -- Moves one, or `amount`, from a counter to another.
 function Buffer.shift(key, from, to, amount)
-  local fields = increments[key] or group_of(increments, key)
+  local fields = increments[key] or increments_of(key)
   fields[from] = (fields[from] or 0) - (amount or 1)
   fields[to] = (fields[to] or 0) + (amount or 1)
 end
@@ -37,7 +43,7 @@ function Buffer.index(key, member, score)
   if not words or words.command ~= command then
     if words then send_index(key) end
     words = { nil, nil, command = command, count = 0 }
-    indexes[key] = words
+    indexes[key], is_used = words, true
   end
   local n = words.count
   if score then

@@ -1,11 +1,17 @@
 -- What one call knows: its tenant, its arguments and the time. Times are whole microseconds.
 --
--- In a Function library, modules outlive a call. One that keeps something for the length of a call
--- sets it up with `on_start`, so that a call which failed halfway leaves nothing to the next.
+-- In a Function library, modules outlive a call, and one call must leave nothing to the next, even if it
+-- fails halfway. So a module keeps what it learns or gathers in `ctx.state`, which each call has its own of.
+local group_of = require('base.group_of')
+
 local ctx = {}
 
 local resets = {}
 
+-- The table of that name in `ctx.state`, made on first use.
+function ctx.kept(name) return group_of(ctx.state, name) end
+
+-- For the few modules that every task passes through, which are quicker with locals. Every call pays for each.
 function ctx.on_start(reset)
   resets[#resets + 1] = reset
   reset()
@@ -26,6 +32,7 @@ function ctx.start(meta_key, args)
   ctx.now_text = string.format('%d', ctx.now)
   -- What this call may still spend on work that it was not asked for, counted in tasks.
   ctx.budget = 100
+  ctx.state = {}
   for i = 1, #resets do resets[i]() end
 end
 

@@ -29,14 +29,11 @@ local Limits = {}
 -- A script looks into this many lanes, and leaves the rest to the next promotion.
 local MOST_LOOKS = 100
 
-local rules, stirred, looks_left
-ctx.on_start(function() rules, stirred, looks_left = {}, {}, MOST_LOOKS end)
-
 local function limit_of(lane) return string.match(lane, '^[^|]*') end
 
 -- False if there is none. Takes a lane, or a limit's name.
 function Limits.rule_of(lane)
-  local name = limit_of(lane)
+  local rules, name = ctx.kept('rules'), limit_of(lane)
   if rules[name] == nil then
     local text = call('HGET', Key.limits, name)
     rules[name] = text and cjson.decode(text)
@@ -52,13 +49,13 @@ local function is_ordered(rule) return is_serial(rule) and rule.ordered ~= false
 -- Nil for a task that no limit applies to. A batch is limited as a whole, and its elements are not.
 function Limits.lane_of(task)
   local name = task.limit or task.name
-  local rule = rules[name]
+  local rule = ctx.kept('rules')[name]
   if rule == nil then rule = Limits.rule_of(name) end
   if not rule or Task.is_element(task) then return nil end
   return rule.per_key and name .. '||' .. (task.key or '') or name .. '|'
 end
 
-function Limits.stir(lane) stirred[lane] = true end
+function Limits.stir(lane) ctx.kept('stirred')[lane] = true end
 
 -- For when a queue is paused, or its workers come or go, which changes whose admissions count.
 function Limits.stir_all()
@@ -67,7 +64,7 @@ end
 
 local function count_usage(lane, counter, amount)
   Buffer.add(Key.limit_usage, limit_of(lane) .. '|' .. counter, amount)
-  stirred[lane] = true
+  Limits.stir(lane)
 end
 
 function Limits.count_running(lane, amount)
@@ -116,13 +113,13 @@ function Limits.keep_turn(task)
   local lane = Limits.lane_of(task)
   if not (lane and is_ordered(Limits.rule_of(lane))) then return end
   Line.join(task, lane, true)
-  stirred[lane] = true
+  Limits.stir(lane)
   Task.save(task, 'lane', lane)
 end
 
 function Limits.give_up_turn(task)
   Line.leave(task.id, task.lane)
-  stirred[task.lane] = true
+  Limits.stir(task.lane)
   Task.save(task, 'lane', '')
 end
 
@@ -142,7 +139,7 @@ end
 function Limits.leave(task)
   if task.wait == 'limit' then return unhold(task.id, task.lane) end
   count_admitted(task, task.lane, -1)
-  stirred[task.lane] = true
+  Limits.stir(task.lane)
 end
 
 -- For an admitted task that may not start for long. Order comes first, unless `insist`.
@@ -267,11 +264,12 @@ local function admit_from(lane)
 end
 
 function Limits.admit()
-  local lane = next(stirred)
+  local stirred = ctx.state.stirred
+  local lane = stirred and next(stirred)
   while lane do
+    ctx.state.lane_looks = (ctx.state.lane_looks or 0) + 1
     local some_wait, look_again = true, ctx.now
-    if looks_left > 0 then some_wait, look_again = admit_from(lane) end
-    looks_left = looks_left - 1
+    if ctx.state.lane_looks <= MOST_LOOKS then some_wait, look_again = admit_from(lane) end
     call(some_wait and 'SADD' or 'SREM', Key.lanes_of(limit_of(lane)), lane)
     if not some_wait then Line.clear(lane) end
     Buffer.index(Key.lane_timers, lane, look_again and int(look_again) or false)

@@ -12,11 +12,9 @@ local Rates = {}
 
 local SLICES = 100
 
-local known
-ctx.on_start(function() known = {} end)
-
 -- The slices by their fields, and their total.
 local function load(lane, rule)
+  local known = ctx.kept('spent')
   if known[lane] then return known[lane] end
   local flat, spent = call('HGETALL', Key.spent(lane)), { slices = {}, total = 0 }
   for i = 1, #flat, 2 do

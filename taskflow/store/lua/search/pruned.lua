@@ -12,9 +12,6 @@ local Pruned = {}
 
 local MOST_CHECKS = 2000
 
-local filters, checks, searched
-ctx.on_start(function() filters, checks, searched = nil, 0, 0 end)
-
 -- For an operation that is about to list its tasks. It ends with the operation, or with its hold.
 function Pruned.watch(operation_id, filter)
   call('HSET', Key.operation_pruned(operation_id), 'filter', filter)
@@ -39,12 +36,13 @@ end
 -- For a task that is about to be pruned. False if this call has done enough, and must leave it.
 function Pruned.note(task)
   if not ctx.archiving then return true end
-  if checks > MOST_CHECKS or searched > C.SCRIPT_BYTES then return false end
-  filters = filters or read_filters()
-  for operation_id, filter in pairs(filters) do
+  local pruning = ctx.state.pruning or { filters = read_filters(), checks = 0, searched = 0 }
+  ctx.state.pruning = pruning
+  if pruning.checks > MOST_CHECKS or pruning.searched > C.SCRIPT_BYTES then return false end
+  for operation_id, filter in pairs(pruning.filters) do
     local matches, bytes = Matching.check(task.id, filter)
     if matches then call('HSET', Key.operation_pruned(operation_id), task.created_at, task.id) end
-    checks, searched = checks + 1, searched + bytes
+    pruning.checks, pruning.searched = pruning.checks + 1, pruning.searched + bytes
   end
   return true
 end

@@ -9,9 +9,6 @@ local call = redis.call
 
 local Catalog = {}
 
-local takers, passed_over
-ctx.on_start(function() takers, passed_over = {}, {} end)
-
 local function entry_for(digest, kind)
   local name, needs = string.match(kind, '^([^|]*)|?(.*)$')
   for feature in string.gmatch(needs, '%S+') do
@@ -43,7 +40,7 @@ end
 
 -- The digests of the registered workers that would run this kind of task from this queue.
 function Catalog.takers(kind, queue)
-  local place = queue .. '|' .. kind
+  local takers, place = ctx.kept('takers'), queue .. '|' .. kind
   if not takers[place] then
     takers[place] = {}
     for _, digest in ipairs(live()) do
@@ -55,6 +52,7 @@ end
 
 -- Whether there are workers, and none of them takes from this queue.
 function Catalog.passes_over(queue)
+  local passed_over = ctx.kept('passed_over')
   if passed_over[queue] == nil then
     passed_over[queue] = false
     for _, digest in ipairs(live()) do

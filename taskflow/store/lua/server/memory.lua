@@ -19,12 +19,13 @@ local GROWTH_FOR_CLAIMS, GROWTH_FOR_REPORTS = 0.02, 0.2
 -- An empty server needs a few megabytes, so a limit below this says nothing of how full it is.
 local LOWEST_LIMIT = 12 * 1024 * 1024
 
+-- As last measured, which `share` sees to.
 local used, limit
-ctx.on_start(function() used, limit = nil, nil end)
 
 -- Once for each call, unless the caller has just changed much.
 function Memory.measure()
   local info = server_info('memory')
+  ctx.state.knows_memory = true
   used, limit = 0, figure(info, 'maxmemory:') or 0
   if limit == 0 then
     limit = math.huge
@@ -34,7 +35,7 @@ function Memory.measure()
 end
 
 local function share(more)
-  if not used then Memory.measure() end
+  if not ctx.state.knows_memory then Memory.measure() end
   return (used + (more or 0)) / limit
 end
 

@@ -20,8 +20,6 @@ local split = require('base.text').split
 local call = redis.call
 
 local Attempt = {}
-local returned_tickets
-ctx.on_start(function() returned_tickets = {} end)
 
 -- A loss after these uses a retry.
 local FREE_LOSSES = 4
@@ -153,7 +151,7 @@ function Ending.suspended(task, report)
 end
 
 local function return_ticket(id, token, lane)
-  local ids = group_of(returned_tickets, token)
+  local ids = group_of(ctx.kept('returned_tickets'), token)
   ids[#ids + 1] = id
   if lane then
     local worker, sequence = split(token)
@@ -231,10 +229,10 @@ function Attempt.return_tickets(token, ids)
 end
 
 function Attempt.flush()
-  for token, ids in pairs(returned_tickets) do
-    Attempt.return_tickets(token, ids)
-    returned_tickets[token] = nil
-  end
+  local returned = ctx.state.returned_tickets
+  if not returned then return end
+  ctx.state.returned_tickets = nil
+  for token, ids in pairs(returned) do Attempt.return_tickets(token, ids) end
 end
 
 return Attempt

@@ -16,9 +16,6 @@ local Blobs = {}
 
 local MINUTE, HOUR, DAY = 60e6, 3600e6, 86400e6
 
-local any_exist
-ctx.on_start(function() any_exist = nil end)
-
 -- Its name and size, if a stored value is a reference.
 function Blobs.named_in(value)
   if value and string.byte(value) == 64 then return string.match(value, '^@(%S+) (%d+)') end
@@ -26,7 +23,7 @@ end
 
 -- A new value has an hour in which to get a place. Answers 1 if it was new.
 function Blobs.note(name)
-  any_exist = true
+  ctx.state.has_blobs = true
   return call('ZADD', Key.blobs, 'NX', int(ctx.now + HOUR), name)
 end
 
@@ -51,8 +48,8 @@ end
 
 -- For a task that has been deleted, or has lost its payload or some steps.
 function Blobs.review(id)
-  if any_exist == nil then any_exist = call('EXISTS', Key.blobs) == 1 end
-  if any_exist and call('EXISTS', Key.blobs_of(id)) == 1 then call('SADD', Key.blobs_changed, id) end
+  if ctx.state.has_blobs == nil then ctx.state.has_blobs = call('EXISTS', Key.blobs) == 1 end
+  if ctx.state.has_blobs and call('EXISTS', Key.blobs_of(id)) == 1 then call('SADD', Key.blobs_changed, id) end
 end
 
 -- Before a caller's values get their places: it may have been away for longer than their hour.

@@ -10,15 +10,13 @@ local call = redis.call
 
 local Graph = {}
 
-ctx.on_start(function() ctx.has_deferred_work = false end)
-
 -- Leaves the items of a key for deferred.lua. Renames the key, so that a later task with the same id starts afresh.
 function Graph.defer(kind, key, detail, push)
   if call('EXISTS', key) == 0 then return end
   local items = 'deferred:' .. ctx.stamp()
   call('RENAME', key, Key.named(items))
   call(push or 'LPUSH', Key.deferred, cjson.encode({ kind = kind, items = items, detail = detail }))
-  ctx.has_deferred_work = true
+  ctx.state.has_deferred_work = true
 end
 
 -- `status` is how the task ended, or `deleted`. A dead letter's children go on waiting for it.

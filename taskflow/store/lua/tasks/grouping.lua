@@ -18,9 +18,6 @@ local VARIANTS = 5
 -- These bound the work for one dead letter.
 local RECENT_GROUPS, MOST_RELATIVES, MOST_MOVED = 100, 16, 10
 
-local templates
-ctx.on_start(function() templates = {} end)
-
 local function words_of(template)
   local words = {}
   for word in string.gmatch(template, '%S+') do words[#words + 1] = word end
@@ -28,6 +25,7 @@ local function words_of(template)
 end
 
 local function stored_words(group)
+  local templates = ctx.kept('templates')
   if not templates[group] then
     local is_read, cause = pcall(cjson.decode, call('HGET', Key.dlq_causes, group))
     templates[group] = words_of(is_read and type(cause) == 'table' and tostring(cause.message) or '')
@@ -63,7 +61,7 @@ end
 local function varies(place, words, near)
   local seen, count = { [words[place]] = true }, 1
   for _, group in ipairs(near) do
-    local word = templates[group][place]
+    local word = stored_words(group)[place]
     if word == ANY then return true end
     if not seen[word] and not string.find(word, '^%d+$') then seen[word], count = true, count + 1 end
   end
@@ -124,7 +122,7 @@ function Grouping.choose(name, failure)
   end
   group, cause = group_for(table.concat(words, ' '))
   for _, other in ipairs(near) do
-    if other ~= group and covers(words, templates[other]) then absorb(other, group, cause) end
+    if other ~= group and covers(words, stored_words(other)) then absorb(other, group, cause) end
   end
   return group, cause
 end

@@ -25,16 +25,6 @@ local call = redis.call
 
 local Life = {}
 
-local callbacks
-ctx.on_start(function() callbacks = {} end)
-
--- The callbacks that are due for the tasks that have ended since this was last asked.
-function Life.take_callbacks()
-  local due = callbacks
-  if due[1] then callbacks = {} end
-  return due
-end
-
 local PLACING_FIELDS = {
   'lingering', 'run_at', 'wait', 'limit', 'key', 'queue', 'priority', 'aside', 'boosted', 'needs', 'fair_key',
   'expires', 'expires_at', 'awaits',
@@ -123,6 +113,7 @@ local function release_children(task, status)
   Children.release(Key.calls(task.id), status ~= 'completed' and 'its parent ' .. task.id .. ' was ' .. status or nil)
 end
 
+-- commit.lua makes the callback's task.
 local function call_back(task, status)
   local completed = status == 'completed'
   -- A reference is not JSON, so the callback holds it in a field of its own.
@@ -131,7 +122,7 @@ local function call_back(task, status)
     .. '","name":"' .. task.name .. '","status":"' .. status
     .. '","result":' .. (large and 'null,"result_is_large":true' or completed and task.result or 'null')
     .. ',"error":' .. (not completed and task.error or 'null') .. '}}'
-  callbacks[#callbacks + 1] = { queue = task.queue, payload = payload, large = large }
+  table.insert(ctx.kept('callbacks'), { queue = task.queue, payload = payload, large = large })
 end
 
 function Life.finish(task, status, ...)

@@ -43,7 +43,7 @@ end
 
 ctx.budget = 250
 Limits.admit()
-ctx.has_deferred_work = true
+ctx.state.has_deferred_work = true
 Commit.settle()
 Buffer.flush()
 
