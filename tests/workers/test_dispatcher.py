@@ -110,22 +110,21 @@ def pack_early(dispatcher):
     assert not dispatcher.slots.ended
 
 
-def test_reports_that_were_packed_early_go_with_later_ones_each_with_its_own_result(
-    store, dispatcher
+@pytest.mark.parametrize(("ending", "result"), [("completed", {"n": 60}), ("permanent", None)])
+def test_reports_that_were_packed_early_go_with_a_later_one_each_with_its_own_result(
+    store, dispatcher, ending, result
 ):
-    ids = submit_many(store, 70)
-    exchange(dispatcher, free=70)
+    ids = submit_many(store, 61)
+    exchange(dispatcher, free=61)
     dispatcher._start_arrived()
-    slow = [dispatcher.slots.backlog.pop() for _ in range(10)]
+    slow = dispatcher.slots.backlog.pop()
     pack_early(dispatcher)
-    dispatcher.slots.backlog.extend(reversed(slow))
-    end(dispatcher, 1, "permanent")
-    end(dispatcher, 9)
+    dispatcher.slots.backlog.append(slow)
+    end(dispatcher, 1, ending)
     exchange(dispatcher, free=0)
 
-    assert [store.run(tasks.result(each)).result for each in ids] == [
-        None if n in (0, 60) else {"n": n} for n in range(70)
-    ]
+    results = [store.run(tasks.result(each)).result for each in ids]
+    assert results == [None, *({"n": n} for n in range(1, 60)), result]
     assert not dispatcher._held
 
 

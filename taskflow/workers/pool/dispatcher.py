@@ -40,7 +40,7 @@ _POLL_SECONDS = 1
 _BRIEF_JOB_SECONDS = 0.001
 _TICK_SECONDS = 0.02
 _RESEND_SECONDS = 0.2
-# With so many jobs in hand, an exchange's wait is spent looking whether they have ended.
+# With so many claims in hand, an exchange's wait is spent looking whether they have ended.
 _WORTH_PACKING_EARLY = 50
 _LOOK_SECONDS, _MOST_LOOKS = 0.002, 25
 
@@ -228,14 +228,18 @@ class Dispatcher:
     def _use_the_wait(self, is_answered_within: Callable[[float], bool]) -> None:
         """If the slots finish first, the store is the limit, and must not then wait for packing."""
         self._start_arrived()
-        if len(self.slots.backlog) < _WORTH_PACKING_EARLY:
+        if self._claims_beyond_slots() < _WORTH_PACKING_EARLY:
             return
         for _ in range(_MOST_LOOKS):
             if is_answered_within(_LOOK_SECONDS):
                 return
-            if not self.slots.backlog:
+            if self._claims_beyond_slots() <= 0:
                 self._outgoing.fill(self.slots.ended)
                 return
+
+    def _claims_beyond_slots(self) -> int:
+        """Of those that have yet to end. Unlike the backlog, this counts a batch's elements."""
+        return self._claims_held - self._unsent() - self._concurrency
 
     def _appetite(self) -> Appetite:
         # One exchange can claim more elements of batches than it can report. And what is claimed
