@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from taskflow.store.blobs.storage import BlobStorage
 
 T = TypeVar("T")
-# It is given a function that waits so many seconds at most, and says whether the answer has come.
+# It is given a function that waits so many seconds at most, and says whether any answer has come.
 Meanwhile: TypeAlias = Callable[[Callable[[float], bool]], object]
 
 

@@ -4,6 +4,8 @@ import asyncio
 import itertools
 
 import pytest
+from redis.connection import Connection
+from redis.exceptions import BusyLoadingError
 
 from taskflow.core.errors import StoreUnavailable
 from taskflow.store import AsyncStore, Store, tasks
@@ -82,6 +84,19 @@ def test_the_reply_to_an_abandoned_call_reaches_nobody_else(store, redis_url, ra
         return task
 
     assert asyncio.run(abandon_one_read()).payload == {"n": 2}
+
+
+def test_an_outage_that_an_older_redis_py_gives_as_a_reply_is_an_outage(store, monkeypatch):
+    submit(store)
+    read, faults = Connection.read_response, [BusyLoadingError("Redis is loading")]
+
+    def read_response(connection, **options):
+        reply = read(connection, **options)
+        return faults.pop() if faults else reply
+
+    monkeypatch.setattr(Connection, "read_response", read_response)
+    assert store.run(metrics.overview()).totals.submitted == 1
+    assert not faults
 
 
 def test_a_producer_s_clock_does_not_matter(store, worker, monkeypatch):

@@ -7,8 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from taskflow import Taskflow
+from taskflow.core.bounds import SCRIPT_BYTES
+from taskflow.core.errors import StoreUnavailable
 from taskflow.core.settings import Settings
+from taskflow.core.tasks.failures import Failure
 from taskflow.sdk.handler import blocking
+from taskflow.sdk.handler.calls import INVALID_PAYLOAD
 from taskflow.store import tasks
 from taskflow.store.execution.claims import MOST_IN_LOTS, MOST_PER_EXCHANGE, Report
 from taskflow.workers.messages import Assignment
@@ -91,11 +95,12 @@ def test_what_arrives_as_a_pool_drains_goes_back_in_order(store, dispatcher):
     assert [each.id for each in SimulatedWorker(store).claim(5)] == ids
 
 
-def end(dispatcher, count, ending="completed"):
+def end(dispatcher, count, ending="completed", failure=BROKEN, result=None):
     for _ in range(count):
         job = dispatcher.slots.backlog.popleft()
-        failure = None if ending == "completed" else BROKEN
-        dispatcher.slots.report(job, Report(job.claim, ending, job.claim.payload, failure))
+        report = Report(job.claim, ending, result or job.claim.payload)
+        report.failure = None if ending == "completed" else failure
+        dispatcher.slots.report(job, report)
 
 
 def pack_early(dispatcher):
@@ -151,16 +156,50 @@ def test_a_wait_for_jobs_that_do_not_end_leaves_a_silent_store_to_time_out(store
     assert 0 < sum(waits) < 0.1
 
 
-def test_a_pool_claims_on_unless_a_whole_exchange_of_reports_is_left_over(store, dispatcher):
-    submit_many(store, 2 * MOST_IN_LOTS)
-    while dispatcher._claims_held < 2 * MOST_IN_LOTS:
-        exchange(dispatcher, free=2 * MOST_IN_LOTS)
+@pytest.mark.parametrize(
+    ("ending", "result", "most"),
+    [
+        ("completed", b"1", MOST_IN_LOTS),
+        ("permanent", b"", MOST_PER_EXCHANGE),
+        ("completed", b"1" * (SCRIPT_BYTES // 8), 4),
+    ],
+    ids=["plain", "failed", "large"],
+)
+def test_a_pool_claims_on_unless_a_whole_exchange_of_reports_is_left_over(
+    store, dispatcher, ending, result, most
+):
+    submit_many(store, most)
+    exchange(dispatcher, free=most)
     dispatcher._start_arrived()
 
-    end(dispatcher, MOST_IN_LOTS - 1)
+    end(dispatcher, most - 1, ending, result=result)
     assert dispatcher._appetite().now > 0
-    end(dispatcher, 1)
+    end(dispatcher, 1, ending, result=result)
     assert dispatcher._appetite().now == 0
+
+
+def test_refused_payloads_cost_a_silent_store_one_call_and_none_during_an_exchange(
+    store, dispatcher, monkeypatch
+):
+    submit_many(store, 60)
+    exchange(dispatcher, free=60)
+    calls = []
+
+    def run(operation):
+        calls.append(operation)
+        raise StoreUnavailable("it is silent")
+
+    def is_answered_within(seconds):
+        end(dispatcher, 60, "permanent", Failure(INVALID_PAYLOAD, "n is not text"))
+        return False
+
+    monkeypatch.setattr(store, "run", run)
+    dispatcher._use_the_wait(is_answered_within)
+    assert not calls
+    reports = dispatcher._take_reports(time.monotonic()).singles
+
+    assert len(calls) == 1
+    assert [ending for _, _, ending, *_ in reports] == 60 * ["deferred"]
 
 
 @pytest.mark.parametrize(("slots_ran_dry", "patience"), [(True, 0.25), (False, 0.075)])

@@ -117,7 +117,10 @@ class Store(Runner):
         # Nearly every call waits for as long as the socket does by itself.
         if seconds != self._try_seconds and not connection.can_read(seconds):
             raise TimeoutError("Timeout reading from socket")
-        return connection.read_response()
+        reply = connection.read_response()
+        if isinstance(reply, RedisError):  # Before redis-py 8, one that `can_read` has parsed.
+            raise reply
+        return reply
 
     def _take(self, node: Node | None) -> Any:
         if self._pid != os.getpid():

@@ -24,7 +24,7 @@ from taskflow.store.execution.claims import (
 )
 from taskflow.workers.pool.application import Application
 from taskflow.workers.pool.jobs import STUCK_SECONDS, Job, runner_for
-from taskflow.workers.pool.outgoing import Outgoing
+from taskflow.workers.pool.outgoing import Outgoing, fill_an_exchange
 from taskflow.workers.pool.prefetch import Prefetch
 from taskflow.workers.pool.slots import Slots
 from taskflow.workers.pool.versions import Versions
@@ -234,7 +234,7 @@ class Dispatcher:
             if is_answered_within(_LOOK_SECONDS):
                 return
             if self._claims_beyond_slots() <= 0:
-                self._outgoing.fill(self.slots.ended)
+                self._outgoing.fill(self.slots.ended, may_call_store=False)
                 return
 
     def _claims_beyond_slots(self) -> int:
@@ -244,9 +244,9 @@ class Dispatcher:
     def _appetite(self) -> Appetite:
         # One exchange can claim more elements of batches than it can report. And what is claimed
         # before all that is to go back has gone would overtake the rest.
-        unsent = list(self.slots.ended)
-        is_behind = len(unsent) >= MOST_IN_LOTS or any(
-            report.ending == "unstarted" for _, report in unsent
+        unsent = [report for _, report in list(self.slots.ended)]
+        is_behind = bool(unsent) and (
+            fill_an_exchange(unsent) or any(report.ending == "unstarted" for report in unsent)
         )
         arrived = sum(batch.calls for batch in self._arrived)
         most = min(MOST_IN_LOTS, len(self._free_cells) - arrived)

@@ -2,15 +2,19 @@
 
 import logging
 from collections import deque
+from collections.abc import Sequence
 
 from taskflow.core.bounds import SCRIPT_BYTES
 from taskflow.store.execution.claims import MOST_IN_LOTS, MOST_PER_EXCHANGE, Packed, Report
 from taskflow.workers.pool.jobs import Job
-from taskflow.workers.pool.versions import Versions
+from taskflow.workers.pool.versions import Versions, is_refusal
 
 log = logging.getLogger("taskflow.worker")
 
 _LARGE_BYTES = 32 * 1024
+_MOST_BYTES = SCRIPT_BYTES // 2
+# The room of a report that goes by itself, where one in a lot takes 1.
+_SINGLE_ROOM = MOST_IN_LOTS // MOST_PER_EXCHANGE
 
 
 class Outgoing:
@@ -29,14 +33,16 @@ class Outgoing:
     def is_bulky(self) -> bool:
         return self._bytes > _LARGE_BYTES * self.count
 
-    def fill(self, ended: deque[tuple[Job, Report]]) -> None:
+    def fill(self, ended: deque[tuple[Job, Report]], may_call_store: bool = True) -> None:
         """Takes from the front of `ended`, for as long as the exchange has room."""
         taken: list[Report] = []
         size, room = self._bytes, self._room
-        while ended and room > 0 and size < SCRIPT_BYTES // 2:
+        while ended and room > 0 and size < _MOST_BYTES:
             job, report = ended.popleft()
-            room -= 1 if report.goes_in_lot else MOST_IN_LOTS // MOST_PER_EXCHANGE
             if report.failure:
+                if is_refusal(report) and not may_call_store:
+                    ended.appendleft((job, report))
+                    break
                 size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)
                 _log_failure(report, job)
@@ -45,10 +51,16 @@ class Outgoing:
             if not report.lingering:
                 self.returned.append(job)
             taken.append(report)
+            room -= 1 if report.goes_in_lot else _SINGLE_ROOM
             size += len(report.result)
         self._bytes, self._room = size, room
         self.count += len(taken)
         self.packed.add(taken)
+
+
+def fill_an_exchange(reports: Sequence[Report]) -> bool:
+    room = sum(1 if report.goes_in_lot else _SINGLE_ROOM for report in reports)
+    return room >= MOST_IN_LOTS or sum(len(report.result) for report in reports) >= _MOST_BYTES
 
 
 def _log_failure(report: Report, job: Job) -> None:

@@ -24,8 +24,8 @@ class Prefetch:
     def note_exchange(self, seconds: float, slots_ran_dry: bool) -> None:
         """The quickest of late is the one with the least in it besides the network.
 
-        A slower one is soon believed if it outlasted the work in hand, since then no busy slot
-        can have held it up.
+        A slower one is soon believed if it outlasted the work in hand, since then it is the store
+        that is slow, and not the pool.
         """
         self._last_exchange = seconds
         growth = 1.2 if slots_ran_dry else 1.01

@@ -18,20 +18,22 @@ _FRESH_SECONDS = 0.25
 class Versions:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._entries: list[CatalogEntry] = []
+        # None if the last read failed.
+        self._entries: list[CatalogEntry] | None = []
         self._read_at = 0.0
 
     def review(self, job: Job, report: Report) -> Report:
         """Turns the refusal of a payload into a deferral, if another live version accepts it."""
-        refused = report.failure and report.failure.type == INVALID_PAYLOAD
-        if not (refused and job.definition):
+        if not (is_refusal(report) and job.definition):
             return report
         if time.monotonic() - self._read_at > _FRESH_SECONDS:
             try:
                 self._entries = self._store.run(catalog.entries())
             except TaskflowError:
-                return _deferred(report.claim, "its payload could not be checked")
+                self._entries = None
             self._read_at = time.monotonic()
+        if self._entries is None:
+            return _deferred(report.claim, "its payload could not be checked")
         own = job.definition.entry
         others = Catalog(
             entry
@@ -45,6 +47,10 @@ class Versions:
         except (TaskflowError, AttributeError, TypeError):
             return report
         return _deferred(report.claim, "its payload is for another version of the task")
+
+
+def is_refusal(report: Report) -> bool:
+    return report.failure is not None and report.failure.type == INVALID_PAYLOAD
 
 
 def _deferred(claim: Claim, note: str) -> Report:
