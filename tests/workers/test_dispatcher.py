@@ -157,24 +157,25 @@ def test_a_wait_for_jobs_that_do_not_end_leaves_a_silent_store_to_time_out(store
 
 
 @pytest.mark.parametrize(
-    ("ending", "result", "most"),
+    ("ending", "failure", "result", "most"),
     [
-        ("completed", b"1", MOST_IN_LOTS),
-        ("permanent", b"", MOST_PER_EXCHANGE),
-        ("completed", b"1" * (SCRIPT_BYTES // 8), 4),
+        ("completed", None, b"1", MOST_IN_LOTS),
+        ("permanent", BROKEN, b"", MOST_PER_EXCHANGE),
+        ("completed", None, b"1" * (SCRIPT_BYTES // 8), 4),
+        ("permanent", Failure("Deep", "it broke", "x" * (SCRIPT_BYTES // 256)), b"", 64),
     ],
-    ids=["plain", "failed", "large"],
+    ids=["plain", "failed", "large", "long tracebacks"],
 )
 def test_a_pool_claims_on_unless_a_whole_exchange_of_reports_is_left_over(
-    store, dispatcher, ending, result, most
+    store, dispatcher, ending, failure, result, most
 ):
     submit_many(store, most)
     exchange(dispatcher, free=most)
     dispatcher._start_arrived()
 
-    end(dispatcher, most - 1, ending, result=result)
+    end(dispatcher, most - 1, ending, failure, result)
     assert dispatcher._appetite().now > 0
-    end(dispatcher, 1, ending, result=result)
+    end(dispatcher, 1, ending, failure, result)
     assert dispatcher._appetite().now == 0
 
 

@@ -13,8 +13,6 @@ log = logging.getLogger("taskflow.worker")
 
 _LARGE_BYTES = 32 * 1024
 _MOST_BYTES = SCRIPT_BYTES // 2
-# The room of a report that goes by itself, where one in a lot takes 1.
-_SINGLE_ROOM = MOST_IN_LOTS // MOST_PER_EXCHANGE
 
 
 class Outgoing:
@@ -43,7 +41,6 @@ class Outgoing:
                 if is_refusal(report) and not may_call_store:
                     ended.appendleft((job, report))
                     break
-                size += 2 * len(report.failure.traceback or "")
                 report = self._versions.review(job, report)
                 _log_failure(report, job)
             elif report.ending == "completed" and not job.claim.elements:
@@ -51,16 +48,24 @@ class Outgoing:
             if not report.lingering:
                 self.returned.append(job)
             taken.append(report)
-            room -= 1 if report.goes_in_lot else _SINGLE_ROOM
-            size += len(report.result)
+            room -= _room_of(report)
+            size += _size_of(report)
         self._bytes, self._room = size, room
         self.count += len(taken)
         self.packed.add(taken)
 
 
 def fill_an_exchange(reports: Sequence[Report]) -> bool:
-    room = sum(1 if report.goes_in_lot else _SINGLE_ROOM for report in reports)
-    return room >= MOST_IN_LOTS or sum(len(report.result) for report in reports) >= _MOST_BYTES
+    room, size = sum(map(_room_of, reports)), sum(map(_size_of, reports))
+    return room >= MOST_IN_LOTS or size >= _MOST_BYTES
+
+
+def _room_of(report: Report) -> int:
+    return 1 if report.goes_in_lot else MOST_IN_LOTS // MOST_PER_EXCHANGE
+
+
+def _size_of(report: Report) -> int:
+    return len(report.result) + (2 * len(report.failure.traceback or "") if report.failure else 0)
 
 
 def _log_failure(report: Report, job: Job) -> None:
