@@ -30,7 +30,8 @@ FAILINGS = (
 @dataclass
 class Findings:
     counts: Counter = field(default_factory=Counter)
-    # Seconds from a kill to the next start of each task that it cut short, by kind of kill.
+    # Seconds from a kill until each task that it cut short was ready again, by kind of kill.
+    # Its next start would also count the wait behind tasks of a higher priority.
     recoveries: dict = field(default_factory=lambda: defaultdict(list))
 
     @property
@@ -41,7 +42,7 @@ class Findings:
         others = [name for name in self.counts if name not in FAILINGS]
         lines = [f"{name:<26}{self.counts[name]:>9,}" for name in (*others, *FAILINGS)]
         lines += [
-            f"restart after {fate}: median {statistics.median(times):.1f} s, "
+            f"ready again after {fate}: median {statistics.median(times):.1f} s, "
             f"longest {max(times):.1f} s ({len(times)} tasks)"
             for fate, times in sorted(self.recoveries.items())
         ]
@@ -118,8 +119,8 @@ def _read_ledger(path):
 
 
 def _note_recoveries(findings, task, deaths):
-    for attempt, following in itertools.pairwise(task.attempts):
+    for attempt in task.attempts:
         pid = int(attempt.worker_id.split("-")[-2])
         if attempt.outcome == "lost" and pid in deaths:
             fate, at = deaths[pid]
-            findings.recoveries[fate].append(following.started_at.timestamp() - at)
+            findings.recoveries[fate].append(attempt.finished_at.timestamp() - at)
