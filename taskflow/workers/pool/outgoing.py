@@ -61,6 +61,7 @@ def fill_an_exchange(reports: Sequence[Report]) -> bool:
 
 
 def _room_of(report: Report) -> int:
+    """Out of the `MOST_IN_LOTS` that an exchange has."""
     return 1 if report.goes_in_lot else MOST_IN_LOTS // MOST_PER_EXCHANGE
 
 
